@@ -1,0 +1,11 @@
+from .contacts import Contacts as Contacts
+from .contacts import Pairs as Pairs
+from .contacts import Source as Source
+from .errors import InputError as InputError
+from .errors import Lj3dkitError as Lj3dkitError
+from .errors import PluginError as PluginError
+from .genome import Bins as Bins
+from .genome import Chromosome as Chromosome
+from .result import Result as Result
+from .structure import Ensemble as Ensemble
+from .structure import Structure as Structure

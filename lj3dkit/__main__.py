@@ -1,0 +1,4 @@
+from lj3dkit.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="lj3dkit")

@@ -1,0 +1,1 @@
+"""Measurements on structures: superposition, TM-score, fit to contacts, polymer statistics."""

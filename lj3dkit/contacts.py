@@ -1,0 +1,95 @@
+"""Contacts between loci, and weighted pairs of beads."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from lj3dkit.genome import Bins, Chromosome
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Pairs of beads with `first < second`, each listed once, and a weight for each."""
+
+    first: np.ndarray  # int32
+    second: np.ndarray  # int32
+    weight: np.ndarray  # float64
+
+    @classmethod
+    def summed(cls, first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> "Pairs":
+        """Pairs from any list: the ends are ordered, repeats add up, and a bead paired with itself is dropped."""
+        apart = first != second
+        key = (np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second))[apart]
+        weight = np.asarray(weight, np.float64)[apart]
+        if (key[1:] <= key[:-1]).any():
+            key, slot = np.unique(key, return_inverse=True)
+            weight = np.bincount(slot, weight)
+        return cls((key >> 32).astype(np.int32), key.astype(np.int32), weight)
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Pairs":
+        return Pairs(self.first[chosen], self.second[chosen], self.weight[chosen])
+
+    def weighted(self, weight: np.ndarray | float) -> "Pairs":
+        """The same pairs with other weights."""
+        return replace(self, weight=np.broadcast_to(np.asarray(weight, np.float64), self.first.shape))
+
+    def distances(self, xyz: np.ndarray) -> np.ndarray:
+        """The length of each pair in a structure."""
+        return np.sqrt(sum((axis[self.first] - axis[self.second]) ** 2 for axis in np.asarray(xyz, np.float64).T))
+
+    def per_bead(self, beads: int) -> np.ndarray:
+        """The total weight of each bead's pairs."""
+        return np.bincount(self.first, self.weight, beads) + np.bincount(self.second, self.weight, beads)
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where contacts came from, and what reading them left out."""
+
+    path: str | None = None
+    format: str = "memory"
+    rows: int = 0
+    dropped: dict[str, int] = field(default_factory=dict)  # rows, by reason
+    notes: tuple[str, ...] = ()  # assumptions that the user should hear of
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    """One row per contact, or per pixel of a binned map, in the upper triangle and sorted.
+
+    Positions are 0-based points inside their chromosome; a pixel stands at the centre of its two bins.
+    """
+
+    chromosomes: tuple[Chromosome, ...]
+    chrom1: np.ndarray  # int16 index into `chromosomes`
+    pos1: np.ndarray  # int64
+    chrom2: np.ndarray
+    pos2: np.ndarray
+    count: np.ndarray  # float64, positive
+    phase1: np.ndarray | None = None  # int8 haplotype of the first end: 0, 1, or -1 for unknown
+    phase2: np.ndarray | None = None
+    bin_size: int | None = None  # set when the rows are pixels of a regular grid
+    uneven_bins: Bins | None = None  # set when the rows are pixels of bins of unequal width
+    source: Source = field(default_factory=Source)
+
+    def __len__(self) -> int:
+        return len(self.count)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Contacts":
+        columns = ("chrom1", "pos1", "chrom2", "pos2", "count", "phase1", "phase2")
+        return replace(self, **{name: rows[chosen] for name in columns if (rows := getattr(self, name)) is not None})
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(chromosome.name for chromosome in self.chromosomes)
+
+    def beads(self, bins: Bins) -> tuple[np.ndarray, np.ndarray]:
+        """The bead of each end. The chains of `bins` must be `chromosomes`, in order."""
+        return bins.bead_at(self.chrom1, self.pos1), bins.bead_at(self.chrom2, self.pos2)
+
+    def binned(self, bins: Bins) -> Pairs:
+        """Counts between different beads."""
+        return Pairs.summed(*self.beads(bins), self.count)

@@ -1,0 +1,1 @@
+"""Energy tables, the lattice kernel and the gradient optimiser."""

@@ -1,0 +1,1 @@
+"""Runs a method: levels, replicas, threads and selection."""

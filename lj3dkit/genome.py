@@ -1,0 +1,126 @@
+"""Chromosomes, their copies, and the bins that become beads. Intervals are 0-based and half-open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from lj3dkit.errors import InputError
+from lj3dkit.sizes import format_size
+
+COPY_SUFFIXES = ("a", "b")  # haplotype 0 (Dip-C's paternal) and haplotype 1
+MAX_BEADS = 5_000_000
+
+
+@dataclass(frozen=True)
+class Chromosome:
+    """A chromosome, one copy of it (`chr1a`), or the part of it that is in use."""
+
+    name: str
+    end: int
+    start: int = 0
+
+
+def name_key(name: str) -> str:
+    """What `chr1`, `Chr1` and `1` have in common."""
+    return name.lower().removeprefix("chr")
+
+
+def find_chromosomes(name: str, names: Sequence[str]) -> list[int]:
+    """Indices of what `name` means among `names`: itself in any spelling, or else its copies."""
+    if name in names:
+        return [names.index(name)]
+    key, keys = name_key(name), [name_key(other) for other in names]
+    same = [index for index, other in enumerate(keys) if other == key]
+    return same or [index for index, other in enumerate(keys) if other[:-1] == key and other[-1:] in COPY_SUFFIXES]
+
+
+def split_copies(names: Sequence[str]) -> list[tuple[str, int]]:
+    """(chromosome, haplotype) per name. A suffix counts only when both copies exist; else the haplotype is -1."""
+    present = set(names)
+    return [
+        (name[:-1], COPY_SUFFIXES.index(name[-1]))
+        if name[-1:] in COPY_SUFFIXES and all(name[:-1] + suffix in present for suffix in COPY_SUFFIXES)
+        else (name, -1)
+        for name in names
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class Bins:
+    """The locus of every bead. Chain `c` holds beads `offsets[c]` to `offsets[c + 1]`, ascending along the genome."""
+
+    names: tuple[str, ...]
+    offsets: np.ndarray  # int64, one more than there are chains
+    start: np.ndarray  # int64 per bead
+    end: np.ndarray  # int64 per bead
+    resolution: int  # the usual width
+
+    @classmethod
+    def regular(cls, chromosomes: Sequence[Chromosome], resolution: int) -> "Bins":
+        """Bins that start at multiples of `resolution` and cover each chromosome."""
+        spans = [range(c.start // resolution * resolution, c.end, resolution) for c in chromosomes]
+        lengths = [len(span) for span in spans]
+        if sum(lengths) > MAX_BEADS:
+            raise InputError(
+                f"a resolution of {format_size(resolution)} needs {sum(lengths):,} beads and the limit is "
+                f"{MAX_BEADS:,}; choose a coarser --resolution, or a part of the genome with --chrom or --region"
+            )
+        start = np.concatenate([np.arange(span.start, span.stop, span.step, dtype=np.int64) for span in spans])
+        end = np.minimum(start + resolution, np.repeat([c.end for c in chromosomes], lengths))
+        return cls(tuple(c.name for c in chromosomes), np.cumsum([0, *lengths]), start, end, resolution)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    @cached_property
+    def chain(self) -> np.ndarray:
+        """The chain index of each bead."""
+        return np.repeat(np.arange(len(self.names), dtype=np.int32), np.diff(self.offsets))
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """The midpoint of each bin, in base pairs."""
+        return (self.start + self.end) / 2
+
+    @cached_property
+    def slices(self) -> list[slice]:
+        """The beads of each chain."""
+        return [slice(*ends) for ends in pairwise(self.offsets.tolist())]
+
+    @cached_property
+    def bonds(self) -> np.ndarray:
+        """Every bead that is bonded to the next one."""
+        return np.flatnonzero(self.chain[:-1] == self.chain[1:]).astype(np.int32)
+
+    def bead_at(self, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
+        """The last bead that starts at or before each position, or else the chain's first."""
+        first = self.offsets[chain]
+        if self._is_regular:
+            bead = first + (position - self.start[first]) // self.resolution
+        else:
+            bead = np.searchsorted(_along_genome(self.chain, self.start), _along_genome(chain, position), "right") - 1
+        return np.clip(bead, first, self.offsets[1:][chain] - 1).astype(np.int32)
+
+    def straddle(self, chain: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The beads whose centres lie before and after each position, and how far (0-1) it is toward the second."""
+        bead = self.bead_at(chain, position)
+        before = np.maximum(bead - (position < self.centre[bead]), self.offsets[chain])
+        after = np.minimum(before + 1, self.offsets[1:][chain] - 1)
+        span = np.maximum(self.centre[after] - self.centre[before], 1)
+        return before, after, np.clip((position - self.centre[before]) / span, 0, 1)
+
+    def interpolate(self, values: np.ndarray, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
+        """Rows of `values` (one per bead, such as coordinates) at any loci, linear between bead centres."""
+        before, after, share = self.straddle(chain, position)
+        return values[before] + share[:, None] * (values[after] - values[before])
+
+    @cached_property
+    def _is_regular(self) -> bool:
+        return bool((np.diff(self.start)[self.bonds] == self.resolution).all())
+
+
+def _along_genome(chain: np.ndarray, position: np.ndarray) -> np.ndarray:
+    return (np.asarray(chain, np.int64) << 41) + np.asarray(position, np.int64)

@@ -1,0 +1,29 @@
+"""Everything that one fold produced."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from lj3dkit.contacts import Contacts
+from lj3dkit.structure import Ensemble, Structure
+
+# One row per temperature (or per step of the gradient optimiser) on the way to the selected model.
+TRACE = np.dtype([("resolution", "i8"), ("temperature", "f8"), ("energy", "f8"), ("acceptance", "f8")])
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a result folder holds."""
+
+    ensemble: Ensemble
+    selected: int  # index of the model that the selector chose
+    contacts: Contacts  # as folded: its chromosomes are the ensemble's chains, in order
+    trace: np.ndarray  # of dtype TRACE
+    summary: dict[str, Any]  # summary.json
+    settings: dict[str, Any]  # run.toml
+
+    @property
+    def structure(self) -> Structure:
+        """The selected model."""
+        return self.ensemble[self.selected]

@@ -1,0 +1,38 @@
+"""Coordinates of beads: one structure, or an ensemble of them."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from lj3dkit.genome import Bins
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """One point per bead. Contacts fix neither its size nor its handedness."""
+
+    bins: Bins
+    xyz: np.ndarray  # float64, (beads, 3), finite
+    unit: str = "arbitrary"
+    values: dict[str, np.ndarray] = field(default_factory=dict)  # per bead, such as "support" and "uncertainty"
+
+    def locate(self, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
+        """The points of any loci, interpolated between bead centres."""
+        return self.bins.interpolate(self.xyz, chain, position)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Independent models of the same beads."""
+
+    bins: Bins
+    xyz: np.ndarray  # float64, (models, beads, 3), finite
+    energies: np.ndarray  # float64 per model
+    unit: str = "arbitrary"
+    values: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    def __getitem__(self, model: int) -> Structure:
+        return Structure(self.bins, self.xyz[model], self.unit, self.values)

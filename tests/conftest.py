@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from lj3dkit.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data, holding `data/`, `bench/` and `tools/`."""
+    if not os.environ.get("LJ3DKIT_DATA"):
+        pytest.skip("set LJ3DKIT_DATA to the folder of public data")
+    return Path(os.environ["LJ3DKIT_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def examples():
+    """The simulated cells that ship with the project."""
+    return Path(__file__).parent.parent / "data"
+
+
+@pytest.fixture
+def cli():
+    """Run the command line in this process; an unexpected exception fails the test."""
+    return lambda *words: CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
