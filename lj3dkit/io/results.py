@@ -1,0 +1,96 @@
+"""The folder that `fold` writes."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import tomli_w
+
+from lj3dkit.errors import InputError
+from lj3dkit.io.structures.archive import ARCHIVE, read_archive, to_json, write_archive
+from lj3dkit.io.structures.pdb import pdb_obstacle
+from lj3dkit.io.structures.writing import write_structure
+from lj3dkit.result import Result
+
+FORMATS = ("3dg", "cif", "pdb")
+# These two make a folder a result, so they are the first to go and the last to arrive.
+_MARKS = (ARCHIVE, "summary.json")
+OWN_FILES = (
+    *_MARKS,
+    "run.toml",
+    *(f"model.{suffix}" for suffix in (*FORMATS, "pml", "cxc")),
+    "movie.pml",
+    "report.html",
+)
+
+
+def check_destination(folder: str | Path, overwrite: bool = False) -> None:
+    """Refuse a folder that a result cannot go into. Files that a result does not write may be there."""
+    folder = Path(folder)
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is not a folder; choose another output folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"you may not write in {nearest}; choose another output folder")
+    present = [name for name in OWN_FILES if os.path.lexists(folder / name)]
+    if blocked := [name for name in present if (folder / name).is_dir()]:
+        raise InputError(
+            f"{folder / blocked[0]} is a folder where the result puts a file; choose another output folder"
+        )
+    if present and not overwrite:
+        held = "a result" if ARCHIVE in present else present[0]
+        raise InputError(f"{folder} already holds {held}; choose another folder, or add --overwrite to replace it")
+
+
+@contextmanager
+def result_folder(folder: str | Path, overwrite: bool = False) -> Iterator[Path]:
+    """Yield an empty scratch folder, whose files become those of `folder` if the block succeeds."""
+    folder = Path(folder)
+    check_destination(folder, overwrite)
+    home = folder if folder.is_dir() else folder.parent  # on the same file system, so that renaming is atomic
+    home.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=home) as private:
+        scratch = Path(private, "result")
+        scratch.mkdir()  # with the user's usual permissions
+        yield scratch
+        check_destination(folder, overwrite)
+        if folder.is_dir():
+            _move_in(scratch, folder)
+        else:
+            scratch.rename(folder)
+
+
+def _move_in(scratch: Path, folder: Path) -> None:
+    """Fill a folder that has to stay: it may be the working directory, a mount point, or hold the user's files."""
+    if (folder / ARCHIVE).exists():
+        for name in OWN_FILES:  # also those that this run does not write, which would show the old model
+            (folder / name).unlink(missing_ok=True)
+    for path in sorted(scratch.iterdir(), key=lambda path: (path.name in _MARKS, path.name)):
+        path.replace(folder / path.name)
+
+
+def write_result(result: Result, scratch: Path, formats: Collection[str] = FORMATS) -> list[str]:
+    """Write the lossless files, and the selected model in each of `formats`. Returns notes for the user."""
+    if unknown := set(formats) - set(FORMATS):
+        raise InputError(f"cannot write {', '.join(sorted(unknown))}; the model formats are {', '.join(FORMATS)}")
+    write_archive(result, scratch / ARCHIVE)
+    (scratch / "summary.json").write_text(to_json(result.summary, indent=2) + "\n", encoding="utf-8")
+    (scratch / "run.toml").write_text(tomli_w.dumps(result.settings), encoding="utf-8")
+    notes = []
+    for suffix in (suffix for suffix in FORMATS if suffix in formats):
+        if suffix == "pdb" and (obstacle := pdb_obstacle(result.ensemble.bins)):
+            notes.append(f"model.pdb was left out: {obstacle}. mmCIF (model.cif) has no such limit.")
+        else:
+            write_structure(result.structure, scratch / f"model.{suffix}")
+    return notes
+
+
+def load_result(folder: str | Path) -> Result:
+    """Read a result folder, or its `ensemble.npz`."""
+    path = Path(folder)
+    archive = path if path.suffix == ".npz" and not path.is_dir() else path / ARCHIVE
+    if not archive.is_file():
+        raise InputError(f"{path} is not a result: there is no {archive}; give a folder that lj3dkit fold wrote")
+    return read_archive(archive)

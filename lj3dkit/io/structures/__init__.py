@@ -1,0 +1,6 @@
+"""Structure files: 3DG, PDB, mmCIF and the ensemble archive."""
+
+from lj3dkit.io.structures.pdb import pdb_obstacle
+from lj3dkit.io.structures.writing import write_structure
+
+__all__ = ["pdb_obstacle", "write_structure"]

@@ -1,0 +1,70 @@
+"""PDB files. Remarks carry what the format has no field for: the loci and the scale."""
+
+from collections.abc import Iterable
+from typing import IO
+
+import numpy as np
+
+from lj3dkit.errors import InputError
+from lj3dkit.genome import Bins
+from lj3dkit.io.structures.atoms import CHAIN_LETTERS, Atoms, Segment, parse_segment
+
+MAX_RESIDUES, MAX_SERIAL = 9_999, 99_999
+FRAME, SEGMENT = "REMARK 999 LJ3DKIT ", "REMARK 999 SEGMENT "
+
+
+def pdb_obstacle(bins: Bins) -> str | None:
+    """Why PDB cannot hold these beads, if it cannot."""
+    chains, lengths = len(bins.names), np.diff(bins.offsets)
+    if chains > len(CHAIN_LETTERS):
+        return f"PDB holds {len(CHAIN_LETTERS)} chains and this structure has {chains:,}"
+    if len(bins) + chains > MAX_SERIAL:  # the end of each chain takes a serial number too
+        return f"PDB holds {MAX_SERIAL - chains:,} atoms and this structure has {len(bins):,} beads"
+    if lengths.max() > MAX_RESIDUES:
+        longest = bins.names[lengths.argmax()]
+        return f"PDB holds {MAX_RESIDUES:,} residues a chain and {longest} has {lengths.max():,} beads"
+    return None
+
+
+def write_pdb(atoms: Atoms, file: IO[str]) -> None:
+    from Bio.PDB.PDBIO import PDBIO
+    from Bio.PDB.StructureBuilder import StructureBuilder
+
+    file.writelines(f"{FRAME}{key} {value}\n" for key, value in atoms.frame.items())
+    file.write(f"REMARK 999 COLUMNS {' '.join(Segment._fields)}\n")
+    file.writelines(f"{SEGMENT}{' '.join(map(str, segment))}\n" for segment in atoms.segments)
+    builder = StructureBuilder()
+    builder.init_structure("model")
+    builder.init_model(0)
+    builder.init_seg("    ")
+    columns = (atoms.chain, atoms.residue, atoms.xyz, atoms.b_factor, atoms.occupancy)
+    for chain, residue, xyz, b_factor, occupancy in zip(*(column.tolist() for column in columns), strict=True):
+        if residue == 1:
+            builder.init_chain(chain)
+        builder.init_residue("GLY", " ", residue, " ")
+        builder.init_atom("CA", xyz, b_factor, occupancy, " ", " CA ", element="C")
+    writer = PDBIO()
+    writer.set_structure(builder.get_structure())
+    writer.save(file)
+
+
+def read_pdb(lines: Iterable[str]) -> Atoms:
+    """The first model. Fields are cut by column, because Biopython drops atoms that repeat a residue number."""
+    frame, segments, chains, rows = {}, [], [], []
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.startswith(FRAME):
+                key, value = line.removeprefix(FRAME).split()
+                frame[key] = value
+            elif line.startswith(SEGMENT):
+                segments.append(parse_segment(line.removeprefix(SEGMENT).split()))
+            elif line.startswith(("ATOM", "HETATM")):
+                chains.append(line[21].strip())
+                optional = (line[60:66].strip() or 0, line[54:60].strip() or 1)
+                rows.append([float(field) for field in (line[22:26], line[30:38], line[38:46], line[46:54], *optional)])
+            elif line.startswith("ENDMDL"):
+                break
+        except (ValueError, IndexError):
+            raise InputError(f"line {number} is not a whole PDB record: {line.strip()[:80]!r}") from None
+    table = np.array(rows).reshape(-1, 6)
+    return Atoms(np.array(chains), table[:, 0].astype(int), table[:, 1:4], table[:, 4], table[:, 5], frame, segments)

@@ -1,0 +1,65 @@
+"""Write a structure in the format that the file's suffix names."""
+
+from pathlib import Path
+
+import numpy as np
+from xopen import xopen
+
+from lj3dkit.errors import InputError
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.structures.atoms import to_atoms
+from lj3dkit.io.structures.mmcif import write_mmcif
+from lj3dkit.io.structures.pdb import pdb_obstacle, write_pdb
+from lj3dkit.io.structures.threedg import write_3dg
+from lj3dkit.structure import Structure
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that names the format: `.3dg` for `Model.3DG.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix.replace(".mmcif", ".cif")
+
+
+def write_structure(
+    structure: Structure,
+    path: str | Path,
+    *,
+    dialect: str = "hickit",
+    values: str | np.ndarray | None = None,
+    haploid: bool = False,
+    overwrite: bool = False,
+) -> None:
+    """Write `.3dg`, `.pdb` or `.cif`, each with or without `.gz`.
+
+    `dialect` ("hickit" or "dip-c") applies to 3DG; with `haploid`, dip-c is not told that chr2a and chr2b are
+    copies of one chromosome. `values` fills the B-factor column of the other two: one number per bead, or the name of
+    one of `structure.values`. The default is "uncertainty" if there is one, and else the first.
+    """
+    path = Path(path)
+    suffix = format_suffix(path)
+    if suffix not in (".3dg", ".pdb", ".cif"):
+        raise InputError(f"{path} names no structure format; end it in .3dg, .pdb or .cif")
+    if suffix == ".pdb" and (obstacle := pdb_obstacle(structure.bins)):
+        raise InputError(f"cannot write {path}: {obstacle}; write mmCIF (.cif) instead")
+    if not np.isfinite(structure.xyz).all():
+        raise InputError(f"cannot write {path}: some coordinates are not finite")
+    with atomic_file(path, overwrite) as scratch, xopen(scratch, "wt", threads=0) as file:
+        if suffix == ".3dg":
+            write_3dg(structure, file, dialect, haploid)
+        elif suffix == ".pdb":
+            write_pdb(to_atoms(structure, *_b_factors(structure, values), narrow=True), file)
+        else:
+            write_mmcif(to_atoms(structure, *_b_factors(structure, values), narrow=False), file)
+
+
+def _b_factors(structure: Structure, values: str | np.ndarray | None) -> tuple[str | None, np.ndarray | None]:
+    if values is None:
+        if not structure.values:
+            return None, None
+        values = "uncertainty" if "uncertainty" in structure.values else next(iter(structure.values))
+    if isinstance(values, str):
+        if values not in structure.values:
+            raise InputError(f"this structure has no {values!r}; it has: {', '.join(structure.values) or 'no values'}")
+        return values, np.asarray(structure.values[values], float)
+    if np.shape(values) != (len(structure.bins),):
+        raise InputError(f"values has shape {np.shape(values)}; give one for each of {len(structure.bins):,} beads")
+    return None, np.asarray(values, float)
