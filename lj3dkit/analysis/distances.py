@@ -1,0 +1,29 @@
+"""Distances between all pairs of beads, sampled when there are too many to list."""
+
+import numpy as np
+
+from lj3dkit.contacts import Pairs
+
+MAX_PAIRS = 1_000_000
+
+
+def pair_count(beads: int) -> int:
+    return beads * (beads - 1) // 2
+
+
+def all_pairs(beads: int, limit: int = MAX_PAIRS) -> Pairs:
+    """Every pair, or `limit` seeded draws. The weight is how many pairs each one stands for."""
+    if pair_count(beads) <= limit:
+        first, second = np.triu_indices(beads, 1)
+        return Pairs(first.astype(np.int32), second.astype(np.int32), np.ones(len(first)))
+    drawn = Pairs.summed(*np.random.default_rng(0).integers(0, beads, (2, limit)), np.ones(limit))
+    return drawn.weighted(pair_count(beads) / len(drawn))
+
+
+def weights_at(pairs: Pairs, wanted: Pairs) -> np.ndarray:
+    """The weight in `pairs` (which are sorted) of each wanted pair, or 0 where it is not listed."""
+    if not len(pairs):
+        return np.zeros(len(wanted))
+    listed, sought = (each.first.astype(np.int64) << 32 | each.second for each in (pairs, wanted))
+    slot = np.minimum(np.searchsorted(listed, sought), len(listed) - 1)
+    return np.where(listed[slot] == sought, pairs.weight[slot], 0.0)

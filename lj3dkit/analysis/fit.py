@@ -1,0 +1,34 @@
+"""How well a structure holds the contacts that it was folded on."""
+
+import numpy as np
+
+from lj3dkit.contacts import Pairs
+from lj3dkit.structure import Structure
+
+CONTACT_BONDS = 2.5  # beads within this many bond lengths of each other are in contact
+
+
+def bond_length(structure: Structure) -> float:
+    """The median distance between neighbours on a chain: the structure's own unit of length."""
+    bonds = structure.bins.bonds
+    if not len(bonds):
+        return 0.0
+    return float(np.median(np.linalg.norm(structure.xyz[bonds + 1] - structure.xyz[bonds], axis=1)))
+
+
+def contact_distance(structure: Structure) -> float:
+    """The distance within which two beads count as touching."""
+    return CONTACT_BONDS * bond_length(structure)
+
+
+def contacts_satisfied(structure: Structure, pairs: Pairs, within: float | None = None) -> float:
+    """The share (0-1) of contacts whose beads touch; by default, that lie within 2.5 median bond lengths.
+
+    Each pair of beads counts once. Beads one or two apart on a chain touch in any structure, so they are left out,
+    unless there are no others.
+    """
+    chain = structure.bins.chain
+    telling = (pairs.second - pairs.first > CONTACT_BONDS) | (chain[pairs.first] != chain[pairs.second])
+    distances = (pairs[telling] if telling.any() else pairs).distances(structure.xyz)
+    within = contact_distance(structure) if within is None else within
+    return float(np.mean(distances <= within)) if len(distances) else 1.0

@@ -1,0 +1,44 @@
+"""Least-squares superposition. Contacts fix neither size nor handedness, so scaling and mirroring are free."""
+
+import numpy as np
+
+
+def radius_of_gyration(xyz: np.ndarray) -> float:
+    """The root mean square distance of the points from their centre."""
+    return float(np.sqrt(np.var(np.asarray(xyz, np.float64), axis=0).sum()))
+
+
+def normalised(xyz: np.ndarray) -> np.ndarray:
+    """Centred, with a radius of gyration of 1. Points that all coincide stay at the origin."""
+    xyz = np.asarray(xyz, np.float64)
+    return (xyz - xyz.mean(axis=0)) / (radius_of_gyration(xyz) or 1.0)
+
+
+def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice | None = None) -> np.ndarray:
+    """`mobile` moved, turned, mirrored if that fits better, and scaled to the radius of gyration of `target`.
+
+    Rows correspond. `fit_on` picks the rows of both that decide the fit; every row of `mobile` is moved.
+    """
+    rows = slice(None) if fit_on is None else fit_on
+    mobile, target = np.asarray(mobile, np.float64), np.asarray(target, np.float64)[rows]
+    fitted = mobile[rows]
+    left, _, right = np.linalg.svd(normalised(fitted).T @ normalised(target))
+    scale = radius_of_gyration(target) / (radius_of_gyration(fitted) or 1.0)
+    return (mobile - fitted.mean(axis=0)) @ (scale * left @ right) + target.mean(axis=0)
+
+
+def rmsd(a: np.ndarray, b: np.ndarray) -> float:
+    """The RMSD after superposition, in radii of gyration: 0 for one shape, 1.1-1.4 for unrelated ones."""
+    return float(pairwise_rmsd(np.stack([a, b]))[0, 1])
+
+
+def pairwise_rmsd(models: np.ndarray) -> np.ndarray:
+    """`rmsd` between every two of the (models, beads, 3) coordinates, as a symmetric matrix."""
+    count, beads = len(models), len(models[0])
+    axes = np.concatenate([normalised(model).T for model in models])
+    covariances = (axes @ axes.T / beads).reshape(count, 3, count, 3).swapaxes(1, 2)
+    first, second = np.triu_indices(count, 1)
+    overlap = np.linalg.svd(covariances[first, second], compute_uv=False).sum(axis=1)
+    matrix = np.zeros((count, count))
+    matrix[first, second] = matrix[second, first] = np.sqrt(np.maximum(2 - 2 * overlap, 0))
+    return matrix

@@ -1,0 +1,107 @@
+"""The Lennard-Jones paper's theta: contacts smoothed by a 2D Gaussian, and how a structure follows it."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from lj3dkit.analysis.distances import all_pairs, pair_count, weights_at
+from lj3dkit.contacts import Pairs
+from lj3dkit.errors import InputError
+from lj3dkit.genome import Bins
+from lj3dkit.structure import Structure
+
+THETA_THRESHOLD = 0.7
+THETA_CLASSES = {"high": "θ = 1", "middle": "0.7 < θ < 1", "low": "θ ≤ 0.7"}
+NEGLIGIBLE = 1e-6  # the default window leaves out only terms smaller than this
+MAX_TERMS = 400_000_000
+_BLOCK_TERMS = 2_000_000
+
+
+def gaussian_theta(pairs: Pairs, bins: Bins, mu2: float = 2.0, window: int | None = None) -> Pairs:
+    """theta(i, j) = sum of exp(-((x - i)^2 + (y - j)^2) / mu2) over contacts (x, y) within `window` beads, up to 1.
+
+    A pair counts once whatever its weight, in both triangles of the map. A contact reaches only beads on the chains
+    of its own two ends. The window defaults to the distance past which terms are negligible: 5 beads for mu2 = 2.
+    """
+    if window is None:
+        window = int(math.sqrt(-mu2 * math.log(NEGLIGIBLE)))
+    window = min(window, int(np.diff(bins.offsets).max()) - 1)
+    steps = np.arange(-window, window + 1, dtype=np.int32)
+    if len(pairs) * len(steps) ** 2 > MAX_TERMS:
+        raise InputError(
+            f"smoothing {len(pairs):,} pairs over {window} beads each way takes more than {MAX_TERMS:,} terms; "
+            "choose a smaller window or mu2, a coarser resolution, or fewer chromosomes"
+        )
+    if not len(pairs):
+        return pairs
+    kernel = np.exp(-(steps.astype(np.float64) ** 2) / mu2)
+    # The mirror image of a contact reaches the upper triangle only from near the diagonal.
+    near = pairs.second - pairs.first < 2 * window
+    x, y = np.append(pairs.first, pairs.second[near]), np.append(pairs.second, pairs.first[near])
+    order = np.argsort(x, kind="stable")
+    x, y = x[order], y[order]
+    # Rows of the map are finished a block at a time, which bounds the memory.
+    edges = np.unique([0, *x[:: max(_BLOCK_TERMS // len(steps) ** 2, 1)][1:], len(bins)])
+    blocks = []
+    for low, high in pairwise(edges):
+        reaching = slice(*np.searchsorted(x, [low - window, high + window]))
+        # The Gaussian is separable: spread along the row, then across rows.
+        source, column, value = _spread(y[reaching], np.ones(len(x[reaching])), bins, steps, kernel)
+        row, column, value = _merged(x[reaching][source], column, value)
+        source, row, value = _spread(row, value, bins, steps, kernel)
+        column = column[source]
+        wanted = (row < column) & (row >= low) & (row < high)
+        blocks.append(_merged(row[wanted], column[wanted], value[wanted]))
+    first, second, theta = (np.concatenate(part) for part in zip(*blocks, strict=True))
+    return Pairs(first, second, np.minimum(theta, 1.0, out=theta))
+
+
+def _spread(
+    bead: np.ndarray, value: np.ndarray, bins: Bins, steps: np.ndarray, kernel: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(index into the input, neighbouring bead on the same chain, its share of the value), step by step."""
+    chain, reached = bins.chain[bead], bead + steps[:, None]
+    inside = (reached >= bins.offsets[chain]) & (reached < bins.offsets[1:][chain])
+    return np.nonzero(inside)[1], reached[inside], (kernel[:, None] * value)[inside]
+
+
+def _merged(row: np.ndarray, column: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sorted cells with their summed values. The input is a few sorted runs, which a stable sort merges quickly."""
+    key = row.astype(np.int64) << 32 | column
+    order = np.argsort(key, kind="stable")
+    key = key[order]
+    starts = np.flatnonzero(np.diff(key, prepend=-1))
+    return (key[starts] >> 32).astype(np.int32), key[starts].astype(np.int32), np.add.reduceat(value[order], starts)
+
+
+def theta_correlation(structure: Structure, theta: Pairs) -> float:
+    """Pearson's r between theta and distance over all pairs of beads, the unlisted ones at theta = 0.
+
+    Only the mean distance is sampled, and only above about 1,400 beads.
+    """
+    beads = len(structure.xyz)
+    total = pair_count(beads)
+    if not total or not len(theta):
+        return math.nan
+    sample = all_pairs(beads).distances(structure.xyz)
+    mean_theta = theta.weight.sum() / total
+    moment = sum(block.weight @ block.distances(structure.xyz) for block in _blocks(theta)) / total
+    spread = math.sqrt(max(theta.weight @ theta.weight / total - mean_theta**2, 0)) * sample.std()
+    return float((moment - mean_theta * sample.mean()) / spread) if spread > 0 else math.nan
+
+
+def theta_classes(structure: Structure, theta: Pairs) -> dict[str, np.ndarray]:
+    """Distances of the bead pairs in the paper's three classes, keyed as in `THETA_CLASSES`.
+
+    The lowest class holds every other pair, since a Gaussian never reaches 0; it is sampled above about 1,400 beads.
+    """
+    strong = theta[theta.weight > THETA_THRESHOLD]
+    others = all_pairs(len(structure.xyz))
+    classes = strong[strong.weight >= 1], strong[strong.weight < 1], others[weights_at(strong, others) == 0]
+    return {name: pairs.distances(structure.xyz) for name, pairs in zip(THETA_CLASSES, classes, strict=True)}
+
+
+def _blocks(pairs: Pairs) -> Iterator[Pairs]:
+    return (pairs[low : low + _BLOCK_TERMS] for low in range(0, len(pairs), _BLOCK_TERMS))
