@@ -1,0 +1,50 @@
+"""A nucleus of crumpled chromosomes in territories, grown without any contacts or folding energy.
+
+Chromosomes start as a few touching spheres each and are repeatedly split into twice as many, smaller ones. After each
+split the chain has to buckle to fill its space, which crumples it at every scale.
+"""
+
+import numpy as np
+
+from lj3dkit.genome import Bins
+from lj3dkit.structure import Structure
+
+VOLUME_FRACTION = 0.55
+FIRST_SPHERES = 6  # at most, on the longest chain
+RELAXATION_STEPS = 40
+JOSTLE = 0.5  # random displacement at each split, in sphere diameters
+
+
+def grow_nucleus(bins: Bins, rng: np.random.Generator) -> Structure:
+    """One sphere of diameter 1 per bin, packed into a ball."""
+    beads = np.diff(bins.offsets)
+    splits = max(int(np.ceil(np.log2(beads.max() / FIRST_SPHERES))), 0)
+    chains = [rng.normal(size=(1, 3)) * len(beads) ** (1 / 3) / 2 for _ in beads]
+    for level in range(splits, -1, -1):
+        counts = -(-beads // 2**level)
+        xyz = np.concatenate([_resampled(chain, count) for chain, count in zip(chains, counts, strict=True)])
+        xyz *= (len(xyz) / sum(map(len, chains))) ** (1 / 3)
+        xyz += rng.normal(scale=JOSTLE, size=xyz.shape)
+        _relax(xyz, np.delete(np.arange(len(xyz)), counts.cumsum() - 1))
+        chains = np.split(xyz, counts.cumsum()[:-1])
+    return Structure(bins, xyz, "bead diameters")
+
+
+def _resampled(chain: np.ndarray, count: int) -> np.ndarray:
+    places = (np.arange(count) + 0.5) * len(chain) / count - 0.5
+    return np.column_stack([np.interp(places, np.arange(len(chain)), axis) for axis in chain.T])
+
+
+def _relax(xyz: np.ndarray, bonds: np.ndarray) -> None:
+    """Push overlapping spheres apart, pull bonded ones together, and keep all inside the envelope."""
+    from scipy.spatial import KDTree
+
+    envelope = (len(xyz) / VOLUME_FRACTION) ** (1 / 3) / 2
+    for _ in range(RELAXATION_STEPS):
+        overlapping = KDTree(xyz, balanced_tree=False).query_pairs(1.0, output_type="ndarray")
+        first, second = np.append(overlapping[:, 0], bonds), np.append(overlapping[:, 1], bonds + 1)
+        apart = xyz[second] - xyz[first]
+        push = 0.25 * apart * (1 / np.linalg.norm(apart, axis=1, keepdims=True) - 1)
+        for axis, along in zip(xyz.T, push.T, strict=True):
+            axis += np.bincount(second, along, len(xyz)) - np.bincount(first, along, len(xyz))
+        xyz /= np.maximum(np.linalg.norm(xyz, axis=1, keepdims=True) / envelope, 1)
