@@ -1,0 +1,132 @@
+"""`.cool`, `.mcool` and `.scool` files, through cooler."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lj3dkit.errors import InputError
+from lj3dkit.io.contacts.grid import adopt_bins, bin_ends, choose_level
+from lj3dkit.io.contacts.options import ReadOptions, copy_name
+from lj3dkit.io.contacts.rows import BATCH, Rows, Stream, batch_slices
+from lj3dkit.io.text import existing_file
+from lj3dkit.io.tracks import Intervals, listed
+
+_DIVISORS = ("KR", "VC", "VC_SQRT", "SCALE")  # weights that come from .hic files divide; cooler's own multiply
+
+
+def list_cells(path: str | Path) -> list[str]:
+    """The names of the cells of a .scool file; empty for any other file."""
+    path = existing_file(path)
+    if not is_hdf5(path):
+        return []
+    with _hdf5(path) as file:
+        return sorted(file.get("cells", ()))
+
+
+def is_hdf5(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"\x89HDF"
+
+
+def cooler_stream(path: Path, group: str, options: ReadOptions, resolution: int | None) -> Stream:
+    import cooler
+
+    with _hdf5(path) as file:
+        stream = Stream("scool" if "cells" in file else "cool" if "pixels" in file else "mcool")
+        stream.has_cells = "cells" in file
+        groups = _coolers(file)
+        if group and "/" + group.strip("/") not in groups:
+            raise InputError(f"{path} has no map at {group!r}; it has {listed(groups, 20)}")
+        group = group or _choose_group(path, file, groups, options, resolution, stream.notes)
+        source = cooler.Cooler(file[group])
+        table = source.bins()[:]
+        stream.sizes = {str(name): int(size) for name, size in source.chromsizes.items()}
+        chrom = source.bins(convert_enum=False)["chrom"][:].to_numpy(np.int64)
+        start, end = table["start"].to_numpy(np.int64), table["end"].to_numpy(np.int64)
+        bins = adopt_bins(stream, Intervals(str(path), tuple(stream.sizes), chrom, start, end))
+        if source.binsize and stream.uneven_bins is None:
+            stream.bin_size = int(source.binsize)  # right even if no chromosome fills a bin
+        weight = _weights(path, table, options.balance) if options.balance else None
+        ranges = _pixel_ranges(bins, file[group]["indexes/bin1_offset"][:], options)
+    stream.batches = _pixels(path, group, ranges, bins, weight)
+    return stream
+
+
+@contextmanager
+def _hdf5(path: Path) -> Iterator[Any]:
+    import h5py
+
+    try:
+        with h5py.File(path, "r") as file:
+            yield file
+    except InputError:
+        raise
+    except (OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
+        raise InputError(f"{path} is not a readable cooler; is it truncated or damaged? ({error})") from error
+
+
+def _coolers(group: Any, depth: int = 3) -> list[str]:
+    """The groups that hold a map. Old files lack the attribute by which cooler knows them."""
+    if "pixels" in group and "bins" in group:
+        return [group.name]
+    children = (child for child in group.values() if hasattr(child, "values") and depth)
+    return [name for child in children for name in _coolers(child, depth - 1)]
+
+
+def _choose_group(
+    path: Path, file: Any, groups: list[str], options: ReadOptions, resolution: int | None, notes: list[str]
+) -> str:
+    import cooler
+
+    if not groups:
+        raise InputError(f"{path} is an HDF5 file but not a cooler; convert it to .cool")
+    if "cells" in file:
+        cells = sorted(file["cells"])
+        if options.cell not in cells and (options.cell or len(cells) > 1):
+            wrong = f"has no cell {options.cell!r}" if options.cell else f"holds {len(cells):,} cells"
+            raise InputError(f"{path} {wrong}; choose with --cell among {listed(cells, 20)}")
+        return f"/cells/{options.cell or cells[0]}"
+    if len(groups) == 1:
+        return groups[0]
+    maps = {group: cooler.Cooler(file[group]) for group in groups}
+    levels = {int(source.binsize): group for group, source in maps.items() if source.binsize}
+    if len(levels) < len(groups):
+        raise InputError(f"{path} holds several maps; choose one as {path}::GROUP among {listed(groups, 20)}")
+    level = choose_level(str(path), list(levels), maps[groups[0]].chromsizes.to_dict(), resolution, options, notes)
+    return levels[level]
+
+
+def _weights(path: Path, bins: Any, name: str) -> np.ndarray:
+    stored = [column for column in bins.columns if column not in ("chrom", "start", "end")]
+    if name not in stored:
+        raise InputError(f"{path} has no weights called {name!r}; it has {listed(stored) or 'none'}")
+    weight = bins[name].to_numpy(np.float64)
+    return 1 / np.where(weight > 0, weight, np.nan) if name in _DIVISORS else weight
+
+
+def _pixel_ranges(bins: Intervals, offsets: np.ndarray, options: ReadOptions) -> list[tuple[int, int]]:
+    """Pixels are sorted by their first bin, so a choice of chromosomes need not read the rest."""
+    if not options.chosen:
+        return [(0, int(offsets[-1]))]
+    edges = offsets[np.searchsorted(bins.chrom, np.arange(len(bins.names) + 1))].tolist()
+    chosen = (index for index, name in enumerate(bins.names) if not options.leaves_out(copy_name(name)))
+    return [(edges[index], edges[index + 1]) for index in chosen]
+
+
+def _pixels(
+    path: Path, group: str, ranges: list[tuple[int, int]], bins: Intervals, weight: np.ndarray | None
+) -> Iterator[Rows]:
+    import cooler
+
+    with _hdf5(path) as file:
+        table = cooler.Cooler(file[group]).pixels()[["bin1_id", "bin2_id", "count"]]
+        for part in (part for start, stop in ranges for part in batch_slices(start, stop, 4 * BATCH)):
+            pixels = table[part]
+            first, second = pixels["bin1_id"].to_numpy(), pixels["bin2_id"].to_numpy()
+            count = pixels["count"].to_numpy(np.float64)
+            if weight is not None:
+                count = count * weight[first] * weight[second]
+            yield Rows(bin_ends(bins, first), bin_ends(bins, second), count, lambda _: str(path))

@@ -1,0 +1,39 @@
+"""Each end of a contact as one integer, so that flipping and sorting carry its chromosome and phase along."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_POSITION_BITS, _PHASE_BITS = 41, 2
+_CHROM_SHIFT = _POSITION_BITS + _PHASE_BITS
+
+
+class Links(NamedTuple):
+    first: np.ndarray  # int64 loci
+    second: np.ndarray
+    count: np.ndarray | None  # None for single contacts
+
+    def at(self, chosen: np.ndarray | slice) -> "Links":
+        return Links(self.first[chosen], self.second[chosen], None if self.count is None else self.count[chosen])
+
+
+def pack(chrom: np.ndarray, position: np.ndarray, phase: np.ndarray | None) -> np.ndarray:
+    locus = chrom << _CHROM_SHIFT | position << _PHASE_BITS
+    return locus if phase is None else locus | phase + 1
+
+
+def chrom(locus: np.ndarray) -> np.ndarray:
+    return locus >> _CHROM_SHIFT
+
+
+def position(locus: np.ndarray) -> np.ndarray:
+    return locus >> _PHASE_BITS & (1 << _POSITION_BITS) - 1
+
+
+def phase(locus: np.ndarray) -> np.ndarray:
+    return (locus & (1 << _PHASE_BITS) - 1) - 1
+
+
+def renumber(locus: np.ndarray, place: np.ndarray) -> None:
+    """Give each locus the chromosome `place[chrom]`."""
+    locus += (place - np.arange(len(place)) << _CHROM_SHIFT).take(chrom(locus))

@@ -1,0 +1,110 @@
+"""What to read, and how."""
+
+import os
+import re
+from dataclasses import dataclass, fields
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+from lj3dkit.errors import InputError
+from lj3dkit.genome import COPY_SUFFIXES, Chromosome, name_key
+from lj3dkit.sizes import parse_size
+
+UNNAMED = "unnamed"
+_SCAFFOLD = re.compile(
+    r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605"
+    r"|.*(_random|_alt|_fix|_decoy|_hap\d|_patch|scaffold|contig|mitochondri|unplaced|unloc)"
+)
+_DIP_C_COPIES = {"(pat)": COPY_SUFFIXES[0], "(mat)": COPY_SUFFIXES[1]}
+
+
+def copy_name(name: str) -> str:
+    """`1(pat)` as `1a`; other names as they are."""
+    return name[:-5] + _DIP_C_COPIES[name[-5:].lower()] if name[-5:].lower() in _DIP_C_COPIES else name
+
+
+def parent_key(name: str) -> str:
+    """The `name_key` of the chromosome of which `name` may be a copy."""
+    key = name_key(name)
+    return key[:-1] if key[-1:] in COPY_SUFFIXES else key
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The options of `read_contacts`, as plain values that TOML can hold."""
+
+    format: str | None = None  #: One of `FORMATS`; recognised if absent.
+    chrom: tuple[str, ...] = ()  #: The chromosomes to use. It names the chromosome of a file that names none.
+    region: str | None = None  #: The region to use, 0-based and half-open, such as "chr1:10Mb-40Mb".
+    assembly: str | None = None  #: A source of chromosome sizes, such as "mm10".
+    chrom_sizes: str | None = None  #: A file of `name length` rows.
+    exclude: str | None = None  #: A BED file; contacts with an end in it are dropped.
+    bins: str | None = None  #: A BED file of the bins of a matrix or an index list.
+    cell: str | None = None  #: The cell to read from a file that holds several.
+    balance: str | None = None  #: The stored weights to apply to a cooler or .hic file; raw counts if absent.
+    min_mapq: int = 1  #: The least mapping quality of both ends, in files that list it.
+    scaffolds: bool = False  #: Keep scaffolds and organelle genomes.
+
+    def __post_init__(self) -> None:
+        names = self.chrom if isinstance(self.chrom, list | tuple | range) else [self.chrom]
+        chrom = (copy_name(name.strip()) for group in names for name in str(group).split(","))
+        object.__setattr__(self, "chrom", tuple(dict.fromkeys(chrom)))
+        for name in ("format", "region", "assembly", "chrom_sizes", "exclude", "bins", "cell", "balance"):
+            value = getattr(self, name)
+            if not isinstance(value, str | os.PathLike | None):
+                raise InputError(f"the option {name} must be text, not {value!r}")
+            object.__setattr__(self, name, value if value is None else str(value))
+        if not isinstance(self.min_mapq, Integral) or self.min_mapq < 0:
+            raise InputError(f"--min-mapq must be a whole number, 0 or more, not {self.min_mapq!r}")
+        if not isinstance(self.scaffolds, bool):
+            raise InputError(f"the option scaffolds must be true or false, not {self.scaffolds!r}")
+
+    @classmethod
+    def given(cls, options: dict[str, Any]) -> "ReadOptions":
+        """From keyword arguments, where None stands for the default."""
+        known = [field.name for field in fields(cls)]
+        for name in options.keys() - known:
+            raise InputError(f"{name!r} is not an option for reading contacts; they are {', '.join(known)}")
+        return cls(**{name: value for name, value in options.items() if value is not None})
+
+    @cached_property
+    def window(self) -> Chromosome | None:
+        """The region, parsed."""
+        if self.region is None:
+            return None
+        match = re.fullmatch(r"(.+):([^:]+?)(?:-|\u2013|\.\.)([^:]+)", self.region.strip())
+        if not match:
+            raise InputError(f"{self.region!r} is not a region; write it as chr1:10Mb-40Mb, or use --chrom")
+        start, end = parse_size(match[2], least=0), parse_size(match[3])
+        if end <= start:
+            raise InputError(f"the region {self.region} must end after it starts")
+        return Chromosome(copy_name(match[1].strip()), end, start)
+
+    @cached_property
+    def chosen(self) -> tuple[str, ...]:
+        """The chromosomes that `chrom` and `region` name, each once."""
+        names = (*([self.window.name] if self.window else []), *self.chrom)
+        return tuple({name_key(name): name for name in names}.values())
+
+    def leaves_out(self, name: str, phased: bool = False) -> str | None:
+        """Why a chromosome is not to be used, if it is not."""
+        if self.chosen:
+            return None if any(means(chosen, name, phased) for chosen in self.chosen) else "other chromosomes"
+        return "scaffolds and organelles" if not self.scaffolds and _SCAFFOLD.match(name_key(name)) else None
+
+    def lone_name(self, notes: list[str]) -> str:
+        """The chromosome of input that names none."""
+        if len(self.chosen) > 1:
+            raise InputError(
+                "this input names no chromosome, so --chrom gives it one name; "
+                "for a matrix of several chromosomes, list its bins with --bins"
+            )
+        if not self.chosen:
+            notes.append(f"The input names no chromosome, so it is called {UNNAMED!r}; name it with --chrom.")
+        return self.chosen[0] if self.chosen else UNNAMED
+
+
+def means(chosen: str, name: str, phased: bool) -> bool:
+    """`chr1` means itself and its copies. Where ends carry phases, `chr1a` means `chr1`."""
+    return name_key(chosen) in (name_key(name), parent_key(name)) or (phased and parent_key(chosen) == name_key(name))

@@ -1,0 +1,153 @@
+"""Intervals along the genome: BED masks, and tracks of values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from lj3dkit.errors import InputError
+from lj3dkit.genome import Bins, find_chromosomes
+from lj3dkit.io.text import Table, numbered_lines, quoted
+
+CHAIN_SHIFT = 41  # chain << CHAIN_SHIFT | position lays all chromosomes along one axis
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """0-based, half-open intervals in the order of their file."""
+
+    path: str
+    names: tuple[str, ...]
+    chrom: np.ndarray  # index into `names`
+    start: np.ndarray  # int64
+    end: np.ndarray  # int64
+
+    @classmethod
+    def named(cls, path: str | Path, chrom: Sequence[str], start: np.ndarray, end: np.ndarray) -> "Intervals":
+        index = {name: number for number, name in enumerate(dict.fromkeys(chrom))}
+        return cls(str(path), tuple(index), np.array([index[name] for name in chrom], np.int64), start, end)
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def require_shared(self, names: Sequence[str]) -> None:
+        if not any(find_chromosomes(name, names) for name in self.names):
+            raise InputError(
+                f"{self.path} shares no chromosome with the data: it has {listed(self.names)}, "
+                f"and the data has {listed(names)}; rename them to match"
+            )
+
+    def along(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Row, start and end on the one axis of `names`. An interval on `chr1` lies on both `chr1a` and `chr1b`."""
+        found = [
+            (np.flatnonzero(self.chrom == chrom), chain)
+            for chrom, name in enumerate(self.names)
+            for chain in find_chromosomes(name, names)
+        ]
+        row = np.concatenate([np.empty(0, np.int64), *(rows for rows, _ in found)])
+        origin = np.repeat(np.array([chain for _, chain in found], np.int64), [len(rows) for rows, _ in found])
+        origin <<= CHAIN_SHIFT
+        return row, origin + self.start[row], origin + self.end[row]
+
+
+class Cover:
+    """How much of any stretch of the chromosomes `names` lies in some interval."""
+
+    def __init__(self, intervals: Intervals, names: Sequence[str]) -> None:
+        _, start, end = intervals.along(names)
+        order = np.argsort(start)
+        # Trimming each interval to what lies past the earlier ones removes overlaps.
+        self._end = np.maximum.accumulate(np.append(0, end[order]))
+        self._start = np.append(0, np.maximum(start[order], self._end[:-1]))
+        self._total = np.cumsum(self._end - self._start)
+
+    def length(self, chain: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        origin = chain.astype(np.int64) << CHAIN_SHIFT
+        return self._before(origin + end) - self._before(origin + start)
+
+    def _before(self, locus: np.ndarray) -> np.ndarray:
+        last = np.searchsorted(self._start, locus, "right") - 1
+        return self._total[last] - np.maximum(self._end[last] - locus, 0)
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """Names for a message."""
+    shown = ", ".join(name if name.isprintable() and len(name) < 200 else quoted(name) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def read_bed_table(path: str | Path) -> Table:
+    """The rows of a BED-like file, without the lines meant for a genome browser."""
+    lines = numbered_lines(path)
+    table = Table.parse(path, (line for line in lines if not line[1].lower().startswith(("track", "browser"))))
+    if not table.rows:
+        raise InputError(f"{path} holds no intervals; expected rows of `chrom start end`")
+    return table
+
+
+def table_intervals(table: Table, chrom: str | None = None) -> Intervals:
+    """The intervals in rows of `chrom start end`, or of `start end` on the chromosome given."""
+    names = [chrom] * len(table.rows) if chrom else table.texts(0)
+    start, end = (table.integers(column - bool(chrom)) for column in (1, 2))
+    for row in np.flatnonzero(end < start)[:1]:
+        raise table.error(row, f"the interval ends ({end[row]}) before it starts ({start[row]})")
+    return Intervals.named(table.path, names, start, end)
+
+
+def read_bed(path: str | Path) -> Intervals:
+    """The first three columns of a BED file."""
+    if ".reg" in Path(path).suffixes:
+        raise InputError(f"{path} is a Dip-C region file (`chrom haplotype start end`); give BED: `chrom start end`")
+    return table_intervals(read_bed_table(path))
+
+
+def bed_coverage(path: str | Path, bins: Bins) -> np.ndarray:
+    """The share of each bead that the intervals of a BED file cover."""
+    intervals = read_bed(path)
+    intervals.require_shared(bins.names)
+    return Cover(intervals, bins.names).length(bins.chain, bins.start, bins.end) / (bins.end - bins.start)
+
+
+def read_track(path: str | Path, bins: Bins) -> np.ndarray:
+    """The mean of a track over each bead, weighted by overlap; NaN where the track has no value.
+
+    The file is a bedGraph, or has rows of `chrom centre value` for windows of one width.
+    """
+    table = read_bed_table(path)
+    # A bedGraph's missing values may be empty fields, so one full row settles the width.
+    width = max(len(row.fields) for row in table.rows) if table.width == 3 else table.width
+    if width not in (3, 4):
+        raise table.error(0, f"expected `chrom start end value` or `chrom centre value`, but found {width} columns")
+    for index, row in enumerate(table.rows):
+        if len(row.fields) > width:
+            raise table.error(index, f"expected {width} columns, but found {len(row.fields)}")
+    intervals = table_intervals(table) if width == 4 else _windows(table)
+    intervals.require_shared(bins.names)
+    values = table.numbers(width - 1)
+    rows, start, end = replace(intervals, end=np.maximum(intervals.end, intervals.start + 1)).along(bins.names)
+    known = np.isfinite(values[rows])
+    return _mean_by_overlap(start[known], end[known], values[rows][known], bins)
+
+
+def _windows(table: Table) -> Intervals:
+    centre, values = table.integers(1), table.numbers(2)
+    if (values > centre).all():
+        raise table.error(0, "these are BED intervals with no value; a track needs `chrom start end value`")
+    centres = Intervals.named(table.path, table.texts(0), centre, centre)
+    steps = np.diff(np.unique((centres.chrom << CHAIN_SHIFT) + centre))
+    steps, times = np.unique(steps[steps < 1 << CHAIN_SHIFT - 1], return_counts=True)
+    width = steps[times.argmax()] if len(steps) else 1
+    return replace(centres, start=np.maximum(centre - width // 2, 0), end=centre - width // 2 + width)
+
+
+def _mean_by_overlap(start: np.ndarray, end: np.ndarray, values: np.ndarray, bins: Bins) -> np.ndarray:
+    origin = bins.chain.astype(np.int64) << CHAIN_SHIFT
+    bead_start, bead_end = origin + bins.start, origin + bins.end
+    first = np.searchsorted(bead_end, start, "right")
+    touched = np.maximum(np.searchsorted(bead_start, end) - first, 0)
+    row = np.repeat(np.arange(len(start)), touched)
+    bead = np.arange(len(row)) + (first - np.cumsum(touched) + touched)[row]
+    overlap = np.minimum(end[row], bead_end[bead]) - np.maximum(start[row], bead_start[bead])
+    total, length = (np.bincount(bead, weight, len(bins)) for weight in (overlap * values[row], overlap))
+    return np.divide(total, length, out=np.full(len(bins), np.nan), where=length > 0)
