@@ -132,3 +132,13 @@ def test_an_ideal_chain_has_a_contact_slope_of_minus_three_halves():
 def test_radial_position_is_relative_to_the_mean():
     xyz = np.array([[-3.0, 0, 0], [-1, 0, 0], [1, 0, 0], [3, 0, 0]]) + 5
     assert radial_position(Structure(chains(4), xyz)) == pytest.approx([1.5, 0.5, 0.5, 1.5])
+
+
+def test_without_thinning_the_score_is_that_of_tmtools():
+    from tmtools import tm_align
+
+    a = walk(60)
+    a *= 3 * (1.24 * 45 ** (1 / 3) - 1.8) / radius_of_gyration(a)
+    b, sequence = superpose(a + walk(60, 1), a), "G" * 60
+    expected = tm_align(b, a, sequence, sequence, alignment=[sequence] * 2).tm_norm_chain1
+    assert tm_score(b, a) == pytest.approx(expected, abs=1e-4)

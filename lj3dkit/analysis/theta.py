@@ -1,7 +1,7 @@
 """The Lennard-Jones paper's theta: contacts smoothed by a 2D Gaussian, and how a structure follows it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +16,7 @@ THETA_THRESHOLD = 0.7
 THETA_CLASSES = {"high": "θ = 1", "middle": "0.7 < θ < 1", "low": "θ ≤ 0.7"}
 NEGLIGIBLE = 1e-6  # the default window leaves out only terms smaller than this
 MAX_TERMS = 400_000_000
-_BLOCK_TERMS = 2_000_000
+_BLOCK_TERMS = 500_000
 
 
 def gaussian_theta(pairs: Pairs, bins: Bins, mu2: float = 2.0, window: int | None = None) -> Pairs:
@@ -25,6 +25,11 @@ def gaussian_theta(pairs: Pairs, bins: Bins, mu2: float = 2.0, window: int | Non
     A pair counts once whatever its weight, in both triangles of the map. A contact reaches only beads on the chains
     of its own two ends. The window defaults to the distance past which terms are negligible: 5 beads for mu2 = 2.
     """
+    return _joined(list(theta_blocks(pairs, bins, mu2, window)))
+
+
+def theta_blocks(pairs: Pairs, bins: Bins, mu2: float = 2.0, window: int | None = None) -> Iterator[Pairs]:
+    """`gaussian_theta`, a few rows of the map at a time, in bounded memory."""
     if window is None:
         window = int(math.sqrt(-mu2 * math.log(NEGLIGIBLE)))
     window = min(window, int(np.diff(bins.offsets).max()) - 1)
@@ -35,16 +40,15 @@ def gaussian_theta(pairs: Pairs, bins: Bins, mu2: float = 2.0, window: int | Non
             "choose a smaller window or mu2, a coarser resolution, or fewer chromosomes"
         )
     if not len(pairs):
-        return pairs
+        yield pairs
+        return
     kernel = np.exp(-(steps.astype(np.float64) ** 2) / mu2)
     # The mirror image of a contact reaches the upper triangle only from near the diagonal.
     near = pairs.second - pairs.first < 2 * window
     x, y = np.append(pairs.first, pairs.second[near]), np.append(pairs.second, pairs.first[near])
     order = np.argsort(x, kind="stable")
     x, y = x[order], y[order]
-    # Rows of the map are finished a block at a time, which bounds the memory.
     edges = np.unique([0, *x[:: max(_BLOCK_TERMS // len(steps) ** 2, 1)][1:], len(bins)])
-    blocks = []
     for low, high in pairwise(edges):
         reaching = slice(*np.searchsorted(x, [low - window, high + window]))
         # The Gaussian is separable: spread along the row, then across rows.
@@ -53,9 +57,14 @@ def gaussian_theta(pairs: Pairs, bins: Bins, mu2: float = 2.0, window: int | Non
         source, row, value = _spread(row, value, bins, steps, kernel)
         column = column[source]
         wanted = (row < column) & (row >= low) & (row < high)
-        blocks.append(_merged(row[wanted], column[wanted], value[wanted]))
-    first, second, theta = (np.concatenate(part) for part in zip(*blocks, strict=True))
-    return Pairs(first, second, np.minimum(theta, 1.0, out=theta))
+        first, second, theta = _merged(row[wanted], column[wanted], value[wanted])
+        yield Pairs(first, second, np.minimum(theta, 1.0))
+
+
+def _joined(blocks: list[Pairs]) -> Pairs:
+    return Pairs(
+        *(np.concatenate([getattr(block, name) for block in blocks]) for name in ("first", "second", "weight"))
+    )
 
 
 def _spread(
@@ -77,19 +86,25 @@ def _merged(row: np.ndarray, column: np.ndarray, value: np.ndarray) -> tuple[np.
 
 
 def theta_correlation(structure: Structure, theta: Pairs) -> float:
-    """Pearson's r between theta and distance over all pairs of beads, the unlisted ones at theta = 0.
+    """Pearson's r between theta and distance over all pairs of beads, the unlisted ones at theta = 0."""
+    return theta_summary(structure, [theta])[0]
 
-    Only the mean distance is sampled, and only above about 1,400 beads.
+
+def theta_summary(structure: Structure, blocks: Iterable[Pairs]) -> tuple[float, Pairs]:
+    """`theta_correlation`, and the pairs that `theta_classes` needs, from one pass over `theta_blocks`.
+
+    Only the mean and spread of distance are sampled, and only above about 1,400 beads.
     """
-    beads = len(structure.xyz)
-    total = pair_count(beads)
-    if not total or not len(theta):
-        return math.nan
-    sample = all_pairs(beads).distances(structure.xyz)
-    mean_theta = theta.weight.sum() / total
-    moment = sum(block.weight @ block.distances(structure.xyz) for block in _blocks(theta)) / total
-    spread = math.sqrt(max(theta.weight @ theta.weight / total - mean_theta**2, 0)) * sample.std()
-    return float((moment - mean_theta * sample.mean()) / spread) if spread > 0 else math.nan
+    total, sums, strong = pair_count(len(structure.xyz)), np.zeros(3), []
+    for block in blocks:
+        sums += block.weight.sum(), block.weight @ block.weight, block.weight @ block.distances(structure.xyz)
+        strong.append(block[block.weight > THETA_THRESHOLD])
+    if not sums[0]:
+        return math.nan, _joined(strong)
+    mean, square, product = sums / total
+    sample = all_pairs(len(structure.xyz)).distances(structure.xyz)
+    spread = math.sqrt(max(square - mean**2, 0)) * sample.std()
+    return float((product - mean * sample.mean()) / spread) if spread > 0 else math.nan, _joined(strong)
 
 
 def theta_classes(structure: Structure, theta: Pairs) -> dict[str, np.ndarray]:
@@ -101,7 +116,3 @@ def theta_classes(structure: Structure, theta: Pairs) -> dict[str, np.ndarray]:
     others = all_pairs(len(structure.xyz))
     classes = strong[strong.weight >= 1], strong[strong.weight < 1], others[weights_at(strong, others) == 0]
     return {name: pairs.distances(structure.xyz) for name, pairs in zip(THETA_CLASSES, classes, strict=True)}
-
-
-def _blocks(pairs: Pairs) -> Iterator[Pairs]:
-    return (pairs[low : low + _BLOCK_TERMS] for low in range(0, len(pairs), _BLOCK_TERMS))

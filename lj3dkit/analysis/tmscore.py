@@ -2,9 +2,11 @@
 
 TM-score is the mean of 1 / (1 + (d / d0)^2) over beads, at the superposition that maximises it. Its d0 is in ångströms,
 so coordinates are scaled until d0 is a third of the radius of gyration, as it is in a compact protein. That keeps the
-score comparable between chain lengths, and so between a chain and its thinned copy.
+score comparable between chain lengths. tmtools' search is nearly cubic in length, so it runs on a thinned chain, and
+the superposition that it finds is then scored on the beads in between as well.
 """
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -13,51 +15,58 @@ from lj3dkit.analysis.superposition import normalised, superpose
 from lj3dkit.errors import InputError
 
 FEWEST_BEADS = 3  # tmtools refuses shorter chains
-PAIR_BEADS = 500  # the time is nearly cubic in length
-ENSEMBLE_BEADS = 112
+PAIR_BEADS = 200
+ENSEMBLE_BEADS = 110
+SCORED_BEADS = 2000
+D0 = 1 / 3  # in radii of gyration
 _SERIAL_WORK = 40 * ENSEMBLE_BEADS**2  # pairs x beads^2 below which starting processes costs more than it saves
 
 
 def tm_score(a: np.ndarray, b: np.ndarray, max_beads: int | None = PAIR_BEADS) -> float:
-    """1 for the same shape, about 0.2 for unrelated ones. Rows correspond; long chains are thinned evenly."""
-    return _score(*_prepared(np.stack([a, b]), max_beads))
+    """1 for the same shape, about 0.2 for unrelated ones. Rows correspond; the search uses `max_beads` of them."""
+    return float(pairwise_tm_scores(np.stack([a, b]), max_beads)[0, 1])
 
 
 def pairwise_tm_scores(models: np.ndarray, max_beads: int | None = ENSEMBLE_BEADS, workers: int = 1) -> np.ndarray:
     """`tm_score` between every two of the (models, beads, 3) coordinates, as a symmetric matrix."""
-    chains = _prepared(np.asarray(models), max_beads)
+    models = np.asarray(models)
+    beads = min(models.shape[1], max_beads or models.shape[1])
+    if not np.isfinite(models).all():
+        raise InputError("TM-score needs finite coordinates; remove the beads that have none")
+    if beads < FEWEST_BEADS:
+        raise InputError(f"TM-score needs at least {FEWEST_BEADS} beads and got {beads}; use RMSD instead")
+    chains = [normalised(_thinned(model, max(beads, SCORED_BEADS))) for model in models]
+    score = partial(_score, beads=beads)
     first, second = np.triu_indices(len(chains), 1)
     sides = zip(*combinations(chains, 2), strict=True) if len(first) else ((), ())
-    if workers > 1 and len(first) * len(chains[0]) ** 2 > _SERIAL_WORK:
+    if workers > 1 and len(first) * beads**2 > _SERIAL_WORK:
         # tmtools holds the GIL. loky neither forks a threaded process nor imports the caller's script again.
         from loky import ProcessPoolExecutor
 
         pool = ProcessPoolExecutor(min(workers, len(first)), env={"OPENBLAS_NUM_THREADS": "1"})
         try:
-            scores = list(pool.map(_score, *sides, chunksize=min(16, len(first) // workers + 1)))
+            scores = list(pool.map(score, *sides, chunksize=min(16, len(first) // workers + 1)))
         finally:
             pool.shutdown(kill_workers=True)  # so that Ctrl-C does not wait for the queue
     else:
-        scores = list(map(_score, *sides))
+        scores = list(map(score, *sides))
     matrix = np.eye(len(chains))
     matrix[first, second] = matrix[second, first] = scores
     return matrix
 
 
-def _prepared(models: np.ndarray, max_beads: int | None) -> list[np.ndarray]:
-    if not np.isfinite(models).all():
-        raise InputError("TM-score needs finite coordinates; remove the beads that have none")
-    beads = min(models.shape[1], max_beads or models.shape[1])
-    if beads < FEWEST_BEADS:
-        raise InputError(f"TM-score needs at least {FEWEST_BEADS} beads and got {beads}; use RMSD instead")
-    kept = np.linspace(0, models.shape[1] - 1, beads).round().astype(int)
-    d0 = 1.24 * (beads - 15) ** (1 / 3) - 1.8 if beads > 21 else 0.5
-    return [3 * d0 * normalised(model[kept]) for model in models]
+def _thinned(xyz: np.ndarray, beads: int) -> np.ndarray:
+    return xyz[np.linspace(0, len(xyz) - 1, min(beads, len(xyz))).round().astype(int)]
 
 
-def _score(a: np.ndarray, b: np.ndarray) -> float:
+def _score(a: np.ndarray, b: np.ndarray, beads: int) -> float:
     from tmtools import tm_align
 
-    sequence = "G" * len(a)
-    # The least-squares fit chooses the hand, since tmtools only rotates.
-    return float(tm_align(superpose(a, b), b, sequence, sequence, alignment=[sequence, sequence]).tm_norm_chain1)
+    a = superpose(a, b)  # chooses the hand, since tmtools only rotates
+    angstroms = (1.24 * (beads - 15) ** (1 / 3) - 1.8 if beads > 21 else 0.5) / D0
+    sequence = "G" * beads
+    found = tm_align(
+        angstroms * _thinned(a, beads), angstroms * _thinned(b, beads), sequence, sequence, alignment=[sequence] * 2
+    )
+    apart = a @ found.u.T + found.t / angstroms - b
+    return float(np.mean(1 / (1 + (apart**2).sum(axis=1) / D0**2)))

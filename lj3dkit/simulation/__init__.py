@@ -8,10 +8,14 @@ import numpy as np
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, Bins, Chromosome, name_key
+from lj3dkit.io.contacts import ReadOptions
+from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.simulation.nucleus import grow_nucleus
 from lj3dkit.simulation.sampling import draw_contacts
 from lj3dkit.sizes import parse_size
 from lj3dkit.structure import Structure
+
+__all__ = ["Cell", "draw_contacts", "simulate"]
 
 MAX_BEADS = 1_000_000
 MAX_CHROMOSOMES = 1_000
@@ -26,6 +30,7 @@ def simulate(
     chromosomes: int | Sequence[Chromosome] = 4,
     *,
     length: int | str = "80Mb",
+    assembly: str | None = None,
     resolution: int | str = "100kb",
     depth: int = 10_000,
     false_rate: float = 0.0,
@@ -37,8 +42,9 @@ def simulate(
 ) -> Cell:
     """A random nucleus and contacts drawn from it.
 
-    A number of `chromosomes` gives chr1, chr2, ..., chrX, from `length` down to half of it. A diploid cell has two
-    copies of each (`chr1a`, `chr1b`), but a male has one X and one Y. `draw_contacts` explains the other arguments.
+    A number of `chromosomes` gives chr1, chr2, ..., chrX, from `length` down to half of it; an `assembly` gives its
+    own instead. A diploid cell has two copies of each (`chr1a`, `chr1b`), but a male has one X and one Y.
+    `draw_contacts` explains the other arguments.
     """
     if ploidy not in (1, 2):
         raise InputError(f"the ploidy must be 1 or 2, not {ploidy}")
@@ -46,7 +52,10 @@ def simulate(
         raise InputError(f"the sex must be female or male, not {sex!r}")
     if sex == "male" and ploidy == 1:
         raise InputError("a male cell has an X and a Y, so it is diploid; add --ploidy 2")
-    if isinstance(chromosomes, int):
+    if assembly is not None:
+        sizes = assembly_sizes(assembly)
+        chromosomes = [Chromosome(name, size) for name, size in sizes.items() if not ReadOptions().leaves_out(name)]
+    elif isinstance(chromosomes, int):
         chromosomes = _karyotype(chromosomes, parse_size(length, least=1000))
     copies = [
         Chromosome(chromosome.name + suffix, chromosome.end, chromosome.start)

@@ -1,0 +1,60 @@
+"""Held-out error: how often a decoy pair of loci lies closer in a structure than a real contact does.
+
+That is 1 - AUC: 0.5 is chance and 0 is perfect. A decoy has its contact's chromosomes and, within a chromosome, its
+genomic separation, so a structure earns nothing for distance decay or for territories alone.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lj3dkit.analysis.loci import Links
+
+NEAR, FAR = 300_000, 2_000_000
+BANDS = ("near", "far", "trans")  # 0.3-2 Mb apart; further; on different chromosomes
+DECOYS = 240_000  # per band, for a sampling error of about 0.001
+_AT_ONCE = 30_000
+
+
+def held_out_error(links: Links) -> dict[str, float]:
+    """The error in each band that has contacts, and their numbers as `n_near`, `n_far` and `n_trans`."""
+    rng, pool = np.random.default_rng(1), _Pool(links)
+    cis, separation = links.is_cis, np.abs(links.position[1] - links.position[0])
+    members = cis & (separation > NEAR) & (separation <= FAR), cis & (separation > FAR), ~cis
+    scores: dict[str, float] = {}
+    for name, member in zip(BANDS, members, strict=True):
+        if not member.any():
+            continue
+        band = links[member]
+        # Evenly spaced along the cumulative count, so that each contact gets its share of the decoys.
+        total = band.weight.cumsum()
+        rows = np.searchsorted(total, (np.arange(DECOYS) + 0.5) * total[-1] / DECOYS)
+        lost = tried = 0.0
+        for part in np.split(rows, DECOYS // _AT_ONCE):
+            distinct, slot = np.unique(part, return_inverse=True)
+            decoys, valid = pool.decoys(band[part], name != "trans", rng)
+            real, decoy = band[distinct].distances()[slot][valid], decoys[valid].distances()
+            lost += np.count_nonzero(decoy < real) + np.count_nonzero(decoy == real) / 2
+            tried += len(real)
+        scores |= {name: lost / tried if tried else np.nan, f"n_{name}": round(total[-1])}
+    return scores
+
+
+class _Pool:
+    """The ends of the contacts themselves, so that decoys too avoid what cannot be mapped."""
+
+    def __init__(self, links: Links) -> None:
+        home, position = links.home.ravel(), links.position.ravel()
+        self.position = position[np.lexsort((position, home))]
+        self.size = np.bincount(home, minlength=len(links.homes))
+        self.first = self.size.cumsum() - self.size
+
+    def decoys(self, real: Links, cis: bool, rng: np.random.Generator) -> tuple[Links, np.ndarray]:
+        """A decoy for each link, and whether it fits on its chromosome."""
+        first, size = self.first[real.home], self.size[real.home]
+        position = self.position[first + (rng.random(size.shape) * size).astype(np.int64)]
+        valid = np.ones(len(real), bool)
+        if cis:
+            position[1] = position[0] + (real.position[1] - real.position[0]) * rng.choice([-1, 1], len(real))
+            valid = (position[1] >= self.position[first[1]]) & (position[1] <= self.position[first[1] + size[1] - 1])
+        return replace(real, position=position), valid
