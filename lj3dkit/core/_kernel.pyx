@@ -1,0 +1,306 @@
+"""Metropolis moves on the cubic lattice: no GIL, no Python call and no allocation per move."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY, ceil, sqrt
+from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
+from libc.stdlib cimport abs
+
+from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_grid, slot_of
+from lj3dkit.core._lookup cimport EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
+from lj3dkit.core._neighbours cimport Neighbours
+from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
+
+BOUND = 13000  # coordinates within it keep every squared distance within 32 bits
+
+cdef enum:
+    LOG_BITS = 10
+    MOST_PROPOSERS = 16
+
+cdef float[1 << LOG_BITS] MANTISSA_LOG = np.log1p((np.arange(1 << LOG_BITS) + 0.5) / <double>(1 << LOG_BITS))
+
+
+cdef inline float random_exponential(uint64_t* stream) noexcept nogil:
+    """-log(uniform), read off the float's exponent and leading bits. Probabilities are right to 0.05%."""
+    cdef uint32_t bits = float_bits(<float><int64_t>(random_bits(stream) >> 1 | 1))
+    cdef int32_t halvings = EXPONENT_BIAS + 63 - <int32_t>(bits >> MANTISSA_BITS)
+    return halvings * <float>0.6931471805599453 - MANTISSA_LOG[(bits >> (MANTISSA_BITS - LOG_BITS)) % (1 << LOG_BITS)]
+
+
+@cython.final
+cdef class Kernel:
+    """The state of one replica. `tables` is only read, so replicas share it."""
+
+    cdef object owned  # keeps the arrays behind the pointers alive
+    cdef int16_t[:, ::1] coordinates
+    cdef Chains chains
+    cdef Site* sites
+    cdef Site[LONGEST_MOVE] proposed
+    cdef Site[LONGEST_MOVE] vacated
+    cdef uint64_t stream
+    cdef int32_t bound
+    cdef int64_t[:, ::1] position_sum
+    cdef int64_t samples
+
+    cdef const int64_t* starts
+    cdef const Partner* partners
+    cdef const float* shapes
+    cdef int32_t level_from  # no listed pair's energy changes past this squared distance
+
+    cdef Neighbours soft  # the energy between all pairs, if there is one
+    cdef const float* soft_shape
+    cdef int32_t soft_reach
+    cdef Neighbours hard  # distances that no pair may have, if there are any
+    cdef const float* hard_shape
+    cdef int32_t hard_reach
+
+    cdef Grid grid
+    cdef const double* crowding  # the energy of a cell, by the number of beads in it; or NULL
+    cdef int32_t* occupancy
+    cdef uint32_t* slot
+
+    def __init__(self, tables, bins, sites, uint64_t seed, int32_t bound):
+        cdef int32_t beads = len(bins), bead
+        if np.shape(sites) != (beads, 3) or not np.abs(sites).max() <= bound <= BOUND:
+            raise ValueError(f"expected {beads} sites within {bound} of the origin")
+        self.stream, self.bound = seed, bound
+        self.coordinates = np.pad(sites, ((0, 1), (0, 1))).astype(np.int16)  # one more bead: the origin
+        self.position_sum = np.zeros((beads, 4), np.int64)
+        self.sites = <Site*>&self.coordinates[0, 0]
+
+        cdef const int32_t[::1] chain = bins.chain
+        cdef const int64_t[::1] offsets = bins.offsets, starts = tables.starts
+        cdef const Partner[::1] partners = tables.partners
+        cdef const float[:, ::1] shapes = tables.shapes
+        cdef const float[::1] soft_shape = tables.soft, hard_shape = tables.hard
+        self.owned = [tables, bins]
+        self.chains = Chains(beads, self.sites, &chain[0], &offsets[0])
+        self.starts, self.partners, self.shapes = &starts[0], &partners[0], &shapes[0, 0]
+        self.level_from = tables.level_from
+        self.soft_shape, self.soft_reach = &soft_shape[0], tables.soft_reach
+        self.hard_shape, self.hard_reach = &hard_shape[0], tables.hard_reach
+        self.soft, self.hard = self.list_neighbours(self.soft_reach), self.list_neighbours(self.hard_reach)
+        if tables.crowding is not None:
+            self.set_up_crowding(tables.crowding, tables.cell_side)
+
+    cdef Neighbours list_neighbours(self, int32_t reach):
+        if reach < 0:
+            return None
+        cdef Neighbours neighbours = Neighbours(self.chains.beads, reach)
+        cdef int32_t bead
+        for bead in range(self.chains.beads):
+            neighbours.insert(bead, self.sites[bead])
+        return neighbours
+
+    cdef set_up_crowding(self, const double[::1] crowding, int32_t side):
+        # Cells a period apart share a count. The period is several times the width of any compact structure.
+        self.grid = make_grid(side, min(max(63, int(2.5 * self.chains.beads ** (1 / 3.0))), 255))
+        cdef int32_t[::1] occupancy = np.zeros(self.grid.mask + 1, np.int32)
+        cdef uint32_t[::1] slot = np.zeros(self.chains.beads, np.uint32)
+        self.owned += [occupancy, slot]
+        self.crowding, self.occupancy, self.slot = &crowding[0], &occupancy[0], &slot[0]
+        self.count_cells(0, 0, 0)
+
+    def positions(self):
+        return np.array(self.coordinates[:self.chains.beads, :3], np.float64)
+
+    def mean_positions(self):
+        """The average over the sweeps that were sampled, or else the present sites."""
+        return np.asarray(self.position_sum[:, :3]) / self.samples if self.samples else self.positions()
+
+    def energy(self):
+        """The tabulated total, crowding counted on the present grid."""
+        cdef double total = 0
+        cdef int32_t bead, count
+        cdef int64_t entry
+        cdef Partner partner
+        with nogil:
+            for bead in range(self.chains.beads):
+                for entry in range(self.starts[bead], self.starts[bead + 1]):
+                    partner = self.partners[entry]
+                    if partner.bead > bead:
+                        total += partner.weight * self.pair_energy(partner, self.sites[bead], self.sites[partner.bead])
+                if self.soft is not None:
+                    total += self.felt(self.soft, self.soft_shape, self.soft_reach, bead, self.sites[bead]) / 2
+                if self.crowding != NULL:
+                    count = self.occupancy[self.slot[bead]]
+                    total += self.crowding[count] / count
+        return total
+
+    def force(self, int32_t first, sites):
+        """Make one move whatever it costs, unless a rule forbids it. Return the change of energy, or infinity."""
+        cdef int16_t[:, ::1] target = np.pad(sites, ((0, 0), (0, 1))).astype(np.int16)
+        cdef Move move = Move(first, target.shape[0], <Site*>&target[0, 0])
+        return self.attempt(&move, 1e15)
+
+    def run(self, proposers, attempts, const double[::1] temperatures, bint sample=False, int64_t quota=-1):
+        """One sweep per temperature, in which each proposer makes its `attempts`. Return (attempted, accepted).
+
+        Stops early once `quota` moves are accepted. With `sample`, each sweep adds to the mean positions.
+        """
+        cdef void* sources[MOST_PROPOSERS]
+        cdef int64_t[MOST_PROPOSERS] tries
+        cdef Py_ssize_t count = len(proposers), source, sweep
+        cdef int64_t attempted = 0, accepted = 0, left
+        cdef Move move = Move(0, 0, &self.proposed[0])
+        cdef float temperature
+        if count > MOST_PROPOSERS:
+            raise ValueError(f"at most {MOST_PROPOSERS} samplers can be mixed")
+        for source in range(count):
+            sources[source], tries[source] = <void*><Proposer?>proposers[source], attempts[source]
+        with nogil:
+            for sweep in range(temperatures.shape[0]):
+                temperature = <float>temperatures[sweep]
+                if self.crowding != NULL:
+                    self.shift_grid()
+                for source in range(count):
+                    left = tries[source]
+                    while left and accepted != quota:
+                        left -= 1
+                        if (<Proposer>sources[source]).propose(&self.chains, &self.stream, &move):
+                            accepted += self.attempt(&move, temperature * random_exponential(&self.stream)) < INFINITY
+                    attempted += tries[source] - left
+                if sample:
+                    self.sample_positions()
+                if accepted == quota:
+                    break
+        return attempted, accepted
+
+    cdef inline double attempt(self, const Move* move, double allowance) noexcept nogil:
+        """Make the move if it costs at most `allowance`, and return its cost; otherwise return infinity."""
+        if move.first < 0 or not 1 <= move.count <= min(LONGEST_MOVE, self.chains.beads - move.first):
+            return INFINITY
+        if move.count == 1:
+            return self.attempt_bead(move.first, move.sites[0], allowance)
+        return self.attempt_segment(move, allowance)
+
+    cdef inline double attempt_bead(self, int32_t bead, Site new, double allowance) noexcept nogil:
+        if self.outside(new):
+            return INFINITY
+        cdef Site old = self.sites[bead], other
+        cdef double change = 0
+        cdef int64_t entry
+        cdef Partner partner
+        for entry in range(self.starts[bead], self.starts[bead + 1]):
+            partner = self.partners[entry]
+            other = self.sites[partner.bead]
+            change += partner.weight * (self.pair_energy(partner, new, other) - self.pair_energy(partner, old, other))
+        change += self.surroundings_change(bead, new)
+        if not change <= allowance or self.clashes(bead, new):
+            return INFINITY
+        self.relocate(bead, new)
+        return change
+
+    cdef double attempt_segment(self, const Move* move, double allowance) noexcept nogil:
+        cdef double change = 0
+        cdef int32_t k, inside
+        cdef int64_t entry
+        cdef Partner partner
+        cdef Site other, moved
+        for k in range(move.count):
+            if self.outside(move.sites[k]):
+                return INFINITY
+        for k in range(move.count):
+            self.vacated[k] = self.sites[move.first + k]
+            for entry in range(self.starts[move.first + k], self.starts[move.first + k + 1]):
+                partner = self.partners[entry]
+                inside = partner.bead - move.first
+                if 0 <= inside < k:  # counted from its other end
+                    continue
+                other = self.sites[partner.bead]
+                moved = move.sites[inside] if k < inside < move.count else other
+                change += partner.weight * (
+                    self.pair_energy(partner, move.sites[k], moved) - self.pair_energy(partner, self.vacated[k], other)
+                )
+        # The other terms are finite, so they can be summed over one bead's move after another.
+        for k in range(move.count):
+            change += self.surroundings_change(move.first + k, move.sites[k])
+            self.relocate(move.first + k, move.sites[k])
+        cdef bint allowed = change <= allowance
+        for k in range(move.count):
+            allowed = allowed and not self.clashes(move.first + k, move.sites[k])
+        if allowed:
+            return change
+        for k in range(move.count):
+            self.relocate(move.first + k, self.vacated[k])
+        return INFINITY
+
+    cdef inline bint outside(self, Site site) noexcept nogil:
+        return max(abs(site.x), abs(site.y), abs(site.z)) > self.bound
+
+    cdef inline float pair_energy(self, Partner partner, Site a, Site b) noexcept nogil:
+        return look_up(self.shapes + partner.table, min(squared_distance(a, b), self.level_from))
+
+    cdef inline double surroundings_change(self, int32_t bead, Site new) noexcept nogil:
+        """What a move costs in crowding and in the energy between all pairs."""
+        cdef double change = 0
+        cdef int32_t leaving, entering
+        cdef uint32_t slot
+        if self.crowding != NULL:
+            slot = slot_of(&self.grid, new)
+            leaving = self.occupancy[self.slot[bead]]
+            entering = self.occupancy[slot] - (slot == self.slot[bead])  # no branch: within a cell this cancels
+            change = (self.crowding[entering + 1] - self.crowding[entering]) - (
+                self.crowding[leaving] - self.crowding[leaving - 1]
+            )
+        if self.soft is not None:
+            change += self.soft_change(bead, new)
+        return change
+
+    cdef double soft_change(self, int32_t bead, Site new) noexcept nogil:
+        cdef Site old = self.sites[bead]
+        cdef int32_t count = self.soft.search(old, self.soft_reach + <int32_t>ceil(sqrt(squared_distance(old, new))))
+        return self.sum_found(self.soft, count, self.soft_shape, bead, new) - self.sum_found(
+            self.soft, count, self.soft_shape, bead, old
+        )
+
+    cdef inline bint clashes(self, int32_t bead, Site site) noexcept nogil:
+        return self.hard is not None and self.felt(self.hard, self.hard_shape, self.hard_reach, bead, site) > 0
+
+    cdef double felt(self, Neighbours near, const float* shape, int32_t reach, int32_t bead, Site site) noexcept nogil:
+        return self.sum_found(near, near.search(site, reach), shape, bead, site)
+
+    cdef inline double sum_found(
+        self, Neighbours near, int32_t count, const float* shape, int32_t bead, Site site
+    ) noexcept nogil:
+        cdef double total = 0
+        cdef int32_t k
+        for k in range(count):
+            if near.found[k] != bead:
+                total += look_up(shape, squared_distance(site, self.sites[near.found[k]]))
+        return total
+
+    cdef inline void relocate(self, int32_t bead, Site new) noexcept nogil:
+        if self.crowding != NULL:
+            self.occupancy[self.slot[bead]] -= 1
+            self.slot[bead] = slot_of(&self.grid, new)
+            self.occupancy[self.slot[bead]] += 1
+        if self.soft is not None:
+            self.soft.relocate(bead, self.sites[bead], new)
+        if self.hard is not None:
+            self.hard.relocate(bead, self.sites[bead], new)
+        self.sites[bead] = new
+
+    cdef void shift_grid(self) noexcept nogil:
+        """A grid that stood still would leave its cubes printed on the structure."""
+        cdef int32_t x = random_below(&self.stream, self.grid.side), y = random_below(&self.stream, self.grid.side)
+        self.count_cells(x, y, random_below(&self.stream, self.grid.side))
+
+    cdef void count_cells(self, int32_t x, int32_t y, int32_t z) noexcept nogil:
+        cdef int32_t bead, corner = FAR_CORNER - FAR_CORNER % self.grid.side
+        self.grid.origin_x, self.grid.origin_y, self.grid.origin_z = corner + x, corner + y, corner + z
+        cdef Grid grid = self.grid  # a local copy cannot be changed by the writes below, so it stays in registers
+        for bead in range(self.chains.beads):
+            self.occupancy[self.slot[bead]] = 0
+        for bead in range(self.chains.beads):
+            self.slot[bead] = slot_of(&grid, self.sites[bead])
+            self.occupancy[self.slot[bead]] += 1
+
+    cdef void sample_positions(self) noexcept nogil:
+        cdef int64_t* total = &self.position_sum[0, 0]
+        cdef const int16_t* coordinate = &self.coordinates[0, 0]
+        cdef Py_ssize_t k
+        for k in range(4 * self.chains.beads):
+            total[k] += coordinate[k]
+        self.samples += 1

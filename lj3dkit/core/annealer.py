@@ -1,0 +1,82 @@
+"""Drives one replica's kernel in short calls, so that progress shows and Ctrl-C is prompt."""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+
+import numpy as np
+
+from lj3dkit.core._kernel import BOUND, Kernel
+from lj3dkit.core.tables import Tables
+from lj3dkit.errors import InputError
+from lj3dkit.genome import Bins
+from lj3dkit.moves import Proposer, Steps
+
+WORK_PER_CALL = 10_000_000  # pair evaluations: a few hundredths of a second
+SETTLING_SWEEPS = 3000
+
+
+def lattice_vectors(longest: int) -> np.ndarray:
+    """Every vector but zero whose components are at most `longest` in size."""
+    return np.array([vector for vector in product(range(-longest, longest + 1), repeat=3) if any(vector)])
+
+
+class Annealer:
+    """`checkpoint` is called between calls of the kernel, and raises to stop the run."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        bins: Bins,
+        xyz: np.ndarray,
+        proposers: Sequence[Proposer],
+        rng: np.random.Generator,
+        checkpoint: Callable[[], None],
+        bound: int = BOUND,
+    ) -> None:
+        bound = min(bound, BOUND)
+        sites = np.clip(np.rint(xyz), -bound, bound)
+        if tables.has_rules:
+            sites = _settle(tables.violations(), bins, sites, rng, checkpoint, bound)
+        self.kernel = Kernel(tables, bins, sites, _seed(rng), bound)
+        self._proposers, self._rng, self._checkpoint = proposers, rng, checkpoint
+        self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers]
+        work = 10 + len(tables.partners) / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
+        self._sweeps_per_call = max(1, int(WORK_PER_CALL / (work * sum(self._attempts))))
+
+    def sweep(self, temperatures: np.ndarray, sample: bool = False, quota: int = -1) -> tuple[int, int]:
+        """One sweep per temperature, or until `quota` moves are accepted. Return (attempted, accepted)."""
+        attempted = accepted = 0
+        for start in range(0, len(temperatures), self._sweeps_per_call):
+            if accepted == quota:
+                break
+            self._checkpoint()
+            part = np.ascontiguousarray(temperatures[start : start + self._sweeps_per_call], np.float64)
+            for proposer, attempts in zip(self._proposers, self._attempts, strict=True):
+                proposer.prepare(self._rng, attempts * len(part))
+            made, kept = self.kernel.run(self._proposers, self._attempts, part, sample, max(-1, quota - accepted))
+            attempted, accepted = attempted + made, accepted + kept
+        return attempted, accepted
+
+
+def _seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
+def _settle(
+    violations: Tables,
+    bins: Bins,
+    sites: np.ndarray,
+    rng: np.random.Generator,
+    checkpoint: Callable[[], None],
+    bound: int,
+) -> np.ndarray:
+    """Nudge beads until no forbidden distance is left."""
+    kernel = Kernel(violations, bins, sites, _seed(rng), bound)
+    steps = [Steps(lattice_vectors(1), in_order=True)]
+    for sweep in range(0, SETTLING_SWEEPS, 4):
+        if kernel.energy() == 0:
+            return kernel.positions()
+        checkpoint()
+        # Below zero only improvements pass, so beads that break no rule stay put. Warmth then frees stuck ones.
+        kernel.run(steps, [len(bins)], np.full(4, -1e-6 if sweep < 40 else 0.02))
+    raise InputError("no structure obeys every distance that the energies forbid; loosen the rules")

@@ -1,0 +1,127 @@
+"""An objective evaluated once at every lattice distance, for the kernel to look up."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lj3dkit.core._partners import partner_lists
+from lj3dkit.core.objective import DISTANCES, SQUARES, Objective, reach
+from lj3dkit.errors import InputError
+from lj3dkit.terms import ListedPairs
+
+FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not be NaN
+HIGHEST = 1e18
+CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
+NEGLIGIBLE = 1e-5  # of its range: where the energy between all pairs has faded enough to stop looking
+WHOLE_LATTICE = 2**31 - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """E = sum of weight x shapes[class, d^2] over listed pairs + sum of soft[d^2] over all pairs + crowding."""
+
+    starts: np.ndarray  # bead b has partners[starts[b]:starts[b + 1]]
+    partners: np.ndarray
+    shapes: np.ndarray
+    soft: np.ndarray
+    hard: np.ndarray  # 1 at distances that no two beads may have
+    crowding: np.ndarray | None
+    cell_side: int
+
+    @property
+    def level_from(self) -> int:
+        changing = np.flatnonzero((self.shapes != self.shapes[:, -1:]).any(axis=0))
+        return int(min(SQUARES[changing[-1] + 1], WHOLE_LATTICE)) if len(changing) else 0
+
+    @property
+    def soft_reach(self) -> int:
+        return int(np.ceil(reach(self.soft)))
+
+    @property
+    def hard_reach(self) -> int:
+        return int(np.ceil(reach(self.hard)))
+
+    @property
+    def has_rules(self) -> bool:
+        return bool(self.hard.any() or (self.shapes == np.float32(FORBIDDEN)).any())
+
+    def violations(self) -> "Tables":
+        """Tables that are zero exactly where no rule is broken, and slope toward such a state elsewhere."""
+        shapes = np.array([_distance_to_allowed(row == np.float32(FORBIDDEN)) for row in self.shapes], np.float32)
+        ruled = shapes.any(axis=1)[self.partners["table"][:-1] // shapes.shape[1]]
+        partners = self.partners[np.append(ruled, True)]
+        partners["weight"] = 1
+        starts = np.append(0, np.cumsum(ruled))[self.starts]
+        soft = _distance_to_allowed(self.hard > 0).astype(np.float32)
+        return replace(
+            self, starts=starts, partners=partners, shapes=shapes, soft=soft, hard=np.zeros_like(soft), crowding=None
+        )
+
+
+def tabulate(objective: Objective) -> Tables:
+    shapes, lists, rows = [], [], 0
+    for term in objective.listed:
+        table, classes = _tabulate_listed(term)
+        shapes.append(table)
+        lists.append(
+            (term.pairs.first, term.pairs.second, np.broadcast_to(classes + rows, len(term.pairs)), term.pairs.weight)
+        )
+        rows += len(table)
+    between_all = objective.between_all(DISTANCES)
+    hard = np.isinf(between_all)
+    crowding = None
+    if objective.crowding:
+        counts = np.arange(1.0, len(objective.bins) + 2)
+        crowding = np.append(0, np.minimum(sum(term.shape(counts) for term in objective.crowding), HIGHEST))
+    return Tables(
+        *partner_lists(len(objective.bins), lists),
+        np.vstack(shapes or [np.zeros(len(SQUARES), np.float32)]),
+        _faded(np.where(hard, 0, between_all)),
+        hard.astype(np.float32),
+        crowding,
+        objective.crowding[0].side if objective.crowding else 0,
+    )
+
+
+def _tabulate_listed(term: ListedPairs) -> tuple[np.ndarray, np.ndarray]:
+    """A table per class of pairs, and the class of each pair."""
+    if term.parameter is None:
+        values, classes = term.shape(DISTANCES)[None], np.zeros(1, np.int32)
+    else:
+        parameters, classes = _round_to_classes(term.parameter, np.abs(term.pairs.weight))
+        values = term.shape(*np.broadcast_arrays(DISTANCES, parameters[:, None]))
+    if np.isinf(values).any() and term.pairs.weight.min() < 0:
+        raise InputError("an energy gives a negative weight to pairs that have a forbidden distance")
+    return np.where(np.isinf(values), FORBIDDEN, np.clip(values, -HIGHEST, HIGHEST)).astype(np.float32), classes
+
+
+def _round_to_classes(parameter: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each class's parameter and each pair's class. A class takes its members' mean, so errors mostly cancel."""
+    sample = np.unique(parameter[:: max(1, len(parameter) // 100_000)])
+    if len(sample) > CLASSES or not np.isin(parameter, sample).all():
+        # Half of the edges follow the bulk of the values and half their range, so no class is crowded or wide.
+        by_rank = np.quantile(sample, np.linspace(0, 1, CLASSES // 2))
+        sample = np.union1d(by_rank, np.linspace(parameter.min(), parameter.max(), CLASSES // 2))
+    classes = np.searchsorted(sample, parameter)
+    weights = np.bincount(classes, weight)
+    used = weights > 0
+    means = np.bincount(classes, weight * parameter)[used] / weights[used]
+    return means, (np.cumsum(used, dtype=np.int32) - 1)[classes]
+
+
+def _faded(values: np.ndarray) -> np.ndarray:
+    """`values` less their limit far away, which no move changes, and cut off where they have faded."""
+    if abs(values[-1] - values[-200]) <= NEGLIGIBLE * min(1, np.ptp(values)):
+        values = values - values[-1]
+        felt = np.flatnonzero(np.abs(values) > NEGLIGIBLE * min(1, np.ptp(values)))
+        values[felt[-1] + 1 if len(felt) else 0 :] = 0
+    return np.clip(values, -HIGHEST, HIGHEST).astype(np.float32)
+
+
+def _distance_to_allowed(forbidden: np.ndarray) -> np.ndarray:
+    allowed = DISTANCES[~forbidden]
+    if not len(allowed):
+        raise InputError("an energy forbids every distance")
+    above = np.minimum(np.searchsorted(allowed, DISTANCES), len(allowed) - 1)
+    gap = np.minimum(np.abs(allowed[above] - DISTANCES), np.abs(allowed[np.maximum(above - 1, 0)] - DISTANCES))
+    return np.where(forbidden, 1 + gap**2, 0)
