@@ -1,0 +1,70 @@
+"""What each kind of plugin is given and must return. A plugin is a frozen dataclass; its fields are its parameters."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+import numpy as np
+
+from lj3dkit.contacts import Contacts, Pairs
+from lj3dkit.genome import Bins
+from lj3dkit.moves import Proposer
+from lj3dkit.structure import Ensemble
+from lj3dkit.terms import Term
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """The problem at one resolution. Replicas share it, so never change its arrays."""
+
+    bins: Bins
+    contacts: Contacts
+    pairs: Pairs  # for an imputer, the binned counts; for the others, what the imputer made of them
+    xyz: np.ndarray | None = None  # the present structure, for an imputer that sets `uses_structure = True`
+
+
+class Imputer(Protocol):
+    def impute(self, level: Level) -> Pairs:
+        """Turn contacts into weighted pairs of beads."""
+
+
+class Energy(Protocol):
+    def terms(self, level: Level) -> Iterable[Term]:
+        """The terms to add up."""
+
+
+class Sampler(Protocol):
+    def moves(self, level: Level) -> Proposer:
+        """A new source of moves, for one replica."""
+
+
+class Selector(Protocol):
+    def select(self, ensemble: Ensemble, workers: int) -> int:
+        """The index of the best model, found on at most `workers` cores."""
+
+
+ENTRY_METHODS = {"imputer": "impute", "energy": "terms", "sampler": "moves", "selector": "select"}
+
+
+@dataclass(frozen=True)
+class Part:
+    """A registered name, and the parameters that differ from its defaults."""
+
+    name: str
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A named recipe. Users can swap any part of it."""
+
+    description: str
+    imputer: Part
+    energy: Part
+    schedule: Part
+    add: tuple[Part, ...] = ()  # energies that stay when `energy` is swapped: the chain, excluded volume
+    sampler: tuple[Part, ...] = (Part("step"),)
+    selector: Part = field(default=Part("energy"))
+    models: int = 1
+    resolution: int | None = None  # None: what the contacts support
+    unit: Literal["native", "volume"] = "native"  # "volume" rescales models so that 1 Mb fills a unit cube

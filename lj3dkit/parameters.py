@@ -1,0 +1,74 @@
+"""Parameters are the fields of a frozen dataclass. `--set`, TOML, help and validation all come from it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import MISSING, Field, field, fields
+from difflib import get_close_matches
+from typing import Any, NewType, get_origin, get_type_hints
+
+import msgspec
+
+from lj3dkit.errors import InputError
+from lj3dkit.sizes import parse_size
+
+Size = NewType("Size", int)  # base pairs; also accepts "500kb"
+LARGEST = 1e9
+
+
+def parameter(
+    default: Any, help: str, *, above: float | None = None, least: float | None = None, most: float | None = None
+) -> Any:
+    """A dataclass field with a description and limits. A plain default works too."""
+    return field(default=default, metadata={"help": help, "above": above, "least": least, "most": most})
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    known = sorted(known)
+    guess = "".join(f" (did you mean {match!r}?)" for match in get_close_matches(name, known, 1))
+    return InputError(
+        f"unknown {what} {name!r}{guess}; " + (f"choose from {', '.join(known)}" if known else "none exist")
+    )
+
+
+def configure(cls: type, values: Mapping[str, Any], owner: str) -> Any:
+    """An instance of the dataclass `cls` from values that may still be text."""
+    declared, types = {item.name: item for item in fields(cls) if item.init}, get_type_hints(cls)
+    for name in values.keys() - declared.keys():
+        raise unknown(f"{owner} parameter", name, declared)
+    for name, item in declared.items():
+        if name not in values and item.default is MISSING and item.default_factory is MISSING:
+            raise InputError(f"{owner} needs a value for {name!r}; give it with --set")
+    return cls(**{name: _convert(value, types[name], declared[name], owner) for name, value in values.items()})
+
+
+def _convert(value: Any, kind: Any, item: Field, owner: str) -> Any:
+    try:
+        if kind is Size:
+            return parse_size(value)
+        if get_origin(kind) is tuple and not isinstance(value, list | tuple):
+            value = [part.strip() for part in str(value).strip("[]()").split(",") if part.strip()]
+        elif hasattr(value, "item"):
+            value = value.item()
+        elif hasattr(value, "__fspath__"):
+            value = str(value)
+        elif kind is float and isinstance(value, str):
+            value = float(value)
+        converted = msgspec.convert(value, kind, strict=False)
+        for number in converted if isinstance(converted, tuple) else [converted]:
+            if isinstance(number, int | float):
+                _check_limits(number, item.metadata)
+    except ValueError as error:  # msgspec's errors and ours
+        raise InputError(f"{owner}: {item.name} = {value!r}: {error}") from None
+    return converted
+
+
+def _check_limits(number: float, limits: Mapping[str, Any]) -> None:
+    above, least, most = (limits.get(name) for name in ("above", "least", "most"))
+    if math.isnan(number) or abs(number) > (LARGEST if most is None else math.inf):
+        raise ValueError(f"it must be a number of size at most {LARGEST:g}")
+    if above is not None and number <= above:
+        raise ValueError(f"it must be above {above:g}")
+    if least is not None and number < least:
+        raise ValueError(f"it must be at least {least:g}")
+    if most is not None and number > most:
+        raise ValueError(f"it must be at most {most:g}")
