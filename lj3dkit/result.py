@@ -1,6 +1,7 @@
 """Everything that one fold produced."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -27,3 +28,7 @@ class Result:
     def structure(self) -> Structure:
         """The selected model."""
         return self.ensemble[self.selected]
+
+    def _repr_html_(self) -> str:
+        """A notebook's view. The report sits above this layer, so it is looked up only when asked for."""
+        return import_module("lj3dkit.report").summary_html(self)

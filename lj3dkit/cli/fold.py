@@ -1,0 +1,43 @@
+import json
+import sys
+from typing import Any
+
+import click
+
+from lj3dkit.cli._folding import folding_options
+from lj3dkit.sizes import format_size
+
+
+@click.command("fold")
+@click.argument("contacts", required=False)
+@click.option("--output", "-o", metavar="DIR", required=True, help="The result folder.")
+@folding_options
+@click.option("--threads", type=int, metavar="N", help="Never changes the result.  [default: all cores]")
+@click.option("--overwrite", is_flag=True, help="Replace a result that is already in DIR.")
+@click.option("--progress/--no-progress", default=None, help="Show a progress bar.  [default: in a terminal]")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+def command(contacts: str | None, output: str, progress: bool | None, as_json: bool, **options: Any) -> None:
+    """Fold CONTACTS into a 3D structure."""
+    from lj3dkit.pipeline import fold
+
+    summary = fold(contacts, output, progress=sys.stderr.isatty() if progress is None else progress, **options).summary
+    click.echo(json.dumps(summary, indent=2) if as_json else _in_words(summary, output))
+
+
+def _in_words(summary: dict[str, Any], output: str) -> str:
+    chains, per_bead = summary["chains"], summary["per_bead"]
+    rows = {
+        "Contacts": f"kept {summary['contacts_kept']:,.0f} of {summary['contacts']:,.0f}; the rest lie within one bead",
+        "Beads": f"{summary['beads']:,} of {format_size(summary['resolution'])} in "
+        + (chains[0] if len(chains) == 1 else f"{len(chains)} chains"),
+        "Method": f"{summary['method']}; selected model {summary['selected'] + 1} of {summary['models']}",
+        "Unit": summary["unit"],
+        "Support": f"median {per_bead['support']['median']:.3g} contacts a bead; "
+        f"{summary['unsupported_beads']:,} beads have none",
+        "Satisfied": f"{summary['contacts_satisfied']:.1%} of contacts",
+    }
+    if spread := per_bead.get("uncertainty"):
+        rows["Replicates"] = f"RMSD {summary['replicate_rmsd']:.3f} radii of gyration"
+        rows["Uncertainty"] = f"median {spread['median']:.3g} units a bead; 90% within {spread['p90']:.3g}"
+    rows |= {"Verdict": f"{summary['verdict']}: {summary['verdict_reason']}", "Written to": output}
+    return "\n".join([*(f"Note: {note}" for note in summary["notes"]), *(f"{k:<12}{text}" for k, text in rows.items())])

@@ -1,0 +1,125 @@
+"""What a schedule works with: the problem at any resolution, as the recipe's plugins pose it."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from lj3dkit.contacts import Contacts, Pairs
+from lj3dkit.contracts import Level
+from lj3dkit.core._kernel import BOUND
+from lj3dkit.core.annealer import Annealer
+from lj3dkit.core.objective import Objective, checked_pairs
+from lj3dkit.core.tables import Tables, tabulate
+from lj3dkit.errors import PluginError, blame
+from lj3dkit.genome import Bins
+from lj3dkit.moves import API, Proposer
+from lj3dkit.terms import Term
+
+if TYPE_CHECKING:
+    from lj3dkit.folding.recipe import Plugged, Recipe
+
+
+class Stopped(BaseException):
+    """Ends a thread's work after Ctrl-C, or after another thread failed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    level: Level
+    objective: Objective
+
+    @cached_property
+    def tables(self) -> Tables:
+        return tabulate(self.objective)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    bins: Bins
+    xyz: np.ndarray
+    energy: float
+    trace: list[tuple[int, float, float, float]]  # rows of result.TRACE
+    parent: "Model | None" = None  # the model that this one merely refines; selectors judge that one
+
+
+class Schedule(Protocol):
+    def build(self, job: "Job", rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
+        """One model. `advance` takes shares of the work as they are done."""
+
+
+@dataclass(eq=False)
+class Job:
+    """Shared by the threads that build models."""
+
+    contacts: Contacts
+    bins: Bins  # at the resolution asked for
+    recipe: "Recipe"
+    stop: threading.Event = field(default_factory=threading.Event)
+    _cache: dict[Any, Any] = field(default_factory=dict, init=False)
+    _locks: dict[Any, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock), init=False)
+
+    @property
+    def follows_structure(self) -> bool:
+        """Whether the imputer's answer depends on the present structure."""
+        return getattr(self.recipe["imputer"].instance, "uses_structure", False)
+
+    def checkpoint(self) -> None:
+        if self.stop.is_set():
+            raise Stopped
+
+    def counts(self, resolution: int) -> Level:
+        """The contacts binned at `resolution`, before imputation."""
+
+        def binned() -> Level:
+            same = resolution == self.bins.resolution
+            bins = self.bins if same else Bins.regular(self.contacts.chromosomes, resolution)
+            return Level(bins, self.contacts, self.contacts.binned(bins))
+
+        return self._once(("counts", resolution), binned)
+
+    def problem(self, resolution: int, xyz: np.ndarray | None = None) -> Problem:
+        """The imputed pairs and their energy. `xyz` is the present structure on this level's beads."""
+        if xyz is not None and self.follows_structure:
+            return self._pose(replace(self.counts(resolution), xyz=xyz))
+        return self._once(("problem", resolution), lambda: self._pose(self.counts(resolution)))
+
+    def annealer(self, problem: Problem, xyz: np.ndarray, rng: np.random.Generator, bound: int = BOUND) -> Annealer:
+        proposers = [_moves(sampler, problem.level) for sampler in self.recipe.all("sampler")]
+        with self._locks[problem.level.bins.resolution]:
+            tables = problem.tables
+        return Annealer(tables, problem.level.bins, xyz, proposers, rng, self.checkpoint, bound)
+
+    def _once(self, key: Any, make: Callable[[], Any]) -> Any:
+        with self._locks[key]:
+            if key not in self._cache:
+                self._cache[key] = make()
+        return self._cache[key]
+
+    def _pose(self, level: Level) -> Problem:
+        self.checkpoint()
+        imputer = self.recipe["imputer"]
+        with blame(imputer.owner):
+            pairs: Pairs = checked_pairs(imputer.instance.impute(level), len(level.bins), imputer.owner)
+        level, objective = replace(level, pairs=pairs), Objective(level.bins)
+        for energy in self.recipe.all("energy", "add"):
+            with blame(energy.owner):
+                terms = energy.instance.terms(level)
+                for term in [terms] if isinstance(terms, Term) else terms:
+                    objective.add(term, energy.owner)
+        return Problem(level, objective)
+
+
+def _moves(sampler: "Plugged", level: Level) -> Proposer:
+    with blame(sampler.owner):
+        proposer = sampler.instance.moves(level)
+        if not isinstance(proposer, Proposer):
+            raise PluginError(f"`moves` returned {type(proposer).__name__}, not lj3dkit.Steps, Shifts or a Proposer")
+        if getattr(proposer, "api", None) != API:
+            raise PluginError(f"it was not compiled for sampler interface {API}; set `api = SAMPLER_API` and rebuild")
+        proposer.prepare(np.random.default_rng(0), 8)  # a trial, so that faulty batches are reported by name
+    return proposer

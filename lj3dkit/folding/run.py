@@ -1,0 +1,100 @@
+"""From contacts in memory to a result."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from lj3dkit.contacts import Contacts
+from lj3dkit.errors import InputError
+from lj3dkit.folding.choice import choose_method
+from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model
+from lj3dkit.folding.job import Job
+from lj3dkit.folding.recipe import Recipe
+from lj3dkit.folding.request import FORMAT_VERSION, Request
+from lj3dkit.folding.resolution import supported_resolution
+from lj3dkit.folding.summary import assess
+from lj3dkit.folding.units import NATIVE_UNIT, VOLUME_UNIT, volume_scale
+from lj3dkit.genome import Bins
+from lj3dkit.registry import Registry
+from lj3dkit.result import TRACE, Result
+from lj3dkit.sizes import format_size
+
+MOST_POINTS = 200_000_000  # models x beads
+
+
+def fold_contacts(contacts: Contacts, request: Request, registry: Registry, threads: int, progress: bool) -> Result:
+    notes = [*contacts.source.notes, *(f"An installed plugin was not loaded: {text}" for text in registry.problems)]
+    method = request.method
+    if method is None:
+        method, reason = choose_method(contacts)
+        notes.append(f"The method is {method}: {reason}.")
+    recipe = request.recipe(registry, method)
+    bins = _choose_bins(contacts, request.resolution, recipe, notes)
+    count = request.models or recipe.method.models
+    if count * len(bins) > MOST_POINTS:
+        raise InputError(f"{count:,} models of {len(bins):,} beads are past the limit of {MOST_POINTS:,} points in all")
+    job = Job(contacts, bins, recipe)
+    pairs = job.counts(bins.resolution).pairs
+    if not len(pairs):
+        raise InputError(
+            f"{contacts.source.path or 'the input'} has no usable contacts: at {format_size(bins.resolution)} each "
+            "joins a bead to itself; choose a finer --resolution, or other chromosomes"
+        )
+
+    models = build_models(job, count, request.seed, threads, progress)
+    selected = select_model(job, models, threads)
+    ensemble = as_ensemble(models)
+    if recipe.method.unit == "volume":
+        sized = [(model - model.mean(axis=0)) * volume_scale(bins, model) for model in ensemble.xyz]
+        ensemble = replace(ensemble, xyz=np.stack(sized))
+    ensemble = replace(ensemble, unit=VOLUME_UNIT if recipe.method.unit == "volume" else NATIVE_UNIT)
+    ensemble, figures = assess(ensemble, selected, contacts, pairs)
+
+    choices = {"method": method, "resolution": bins.resolution, "models": count, "seed": request.seed}
+    summary: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "input": contacts.source.path,
+        "format": contacts.source.format,
+        "rows_read": contacts.source.rows,
+        "rows_dropped": contacts.source.dropped,
+        "contacts": _plain(contacts.count.sum()),
+        "contacts_kept": _plain(pairs.weight.sum()),  # those between different beads
+        "bead_pairs": len(pairs),
+        "chains": list(bins.names),
+        "beads": len(bins),
+        **choices,
+        "selected": selected,
+        "energy": models[selected].energy,
+        "unit": ensemble.unit,
+        **figures,
+        "notes": notes,
+    }
+    versions = {part.entry.origin: part.entry.version for part in recipe.parts if part.entry.version}
+    settings = {
+        "format_version": FORMAT_VERSION,
+        **choices,
+        "plugins": list(request.plugins),
+        **recipe.settings(),
+        "versions": versions | {"numpy": np.__version__},
+    }
+    return Result(ensemble, selected, contacts, np.array(models[selected].trace, TRACE), summary, settings)
+
+
+def _choose_bins(contacts: Contacts, resolution: int | None, recipe: Recipe, notes: list[str]) -> Bins:
+    if contacts.uneven_bins is not None and resolution in (None, contacts.uneven_bins.resolution):
+        return contacts.uneven_bins
+    usual = recipe.method.resolution
+    if resolution is None and usual and usual % (contacts.bin_size or 1) == 0:
+        resolution = usual
+        notes.append(f"The resolution is {format_size(usual)}, as {recipe.name} prescribes; --resolution changes it.")
+    elif resolution is None:
+        resolution = supported_resolution(contacts)
+        notes.append(
+            f"The resolution is {format_size(resolution)}, the finest that the contacts support."
+        )
+    return Bins.regular(contacts.chromosomes, resolution)
+
+
+def _plain(count: float) -> float:
+    return int(count) if count == int(count) else float(count)

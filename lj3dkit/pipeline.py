@@ -1,0 +1,106 @@
+"""`fold`: read contacts, run a method, write the result folder."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from lj3dkit.errors import InputError
+from lj3dkit.folding.request import Request, make_request, whole_number
+from lj3dkit.folding.run import fold_contacts
+from lj3dkit.io.contacts import read_contacts
+from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
+from lj3dkit.io.text import existing_file
+from lj3dkit.io.tracks import read_track
+from lj3dkit.parameters import unknown
+from lj3dkit.registry import Registry
+from lj3dkit.result import Result
+
+OUTPUTS = (*FORMATS, "report")
+_FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
+
+
+def fold(
+    contacts: Any = None,
+    output: str | Path | None = None,
+    *,
+    write: str | Iterable[str] | None = None,
+    track: str | Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    progress: bool = False,
+    **options: Any,
+) -> Result:
+    """Fold `contacts` (anything that `read_contacts` takes), and write the result folder if `output` is given.
+
+    `options` are those of the command: `method`, `resolution`, `models`, `seed`, `ploidy`, `single_copy`, `imputer`,
+    `energy`, `add`, `sampler`, `selector`, `schedule`, `parameters` (for `--set`: `{"energy.n": 2}`), `plugins`,
+    `config`, and the fields of `ReadOptions`, such as `chrom`, `region` and `assembly`.
+    """
+    request, outputs = make_request(**options), chosen_outputs(write)
+    threads = whole_number("threads", threads, 1, 4096) or available_cores()
+    if output is not None:
+        check_destination(output, overwrite)
+    if track is not None:
+        existing_file(track)
+    registry = Registry(request.plugins)
+    if request.method is not None:
+        request.recipe(registry, request.method)  # a mistyped name need not wait for a large file to be read
+    source, described = _describe_input(contacts, request)
+    loaded = read_contacts(source, resolution=request.resolution, **request.reading)
+    result = fold_contacts(loaded, request, registry, threads, progress)
+    result.settings["input"] = described
+    if track is not None:
+        result.ensemble.values["track"] = read_track(track, result.ensemble.bins)
+    if output is not None:
+        save(result, output, write=outputs, overwrite=overwrite)
+    return result
+
+
+def save(
+    result: Result, output: str | Path, *, write: str | Iterable[str] | None = None, overwrite: bool = False
+) -> None:
+    """Write a result folder, whole or not at all. `write` picks among cif, pdb, 3dg and report."""
+    outputs = chosen_outputs(write)
+    with result_folder(output, overwrite) as scratch:
+        result.summary["notes"] += write_result(result, scratch, outputs - {"report"})
+        if outputs - {"3dg"}:
+            from lj3dkit import report
+
+            report.write_viewer_scripts(result, scratch)
+            if "report" in outputs:
+                report.write_report(result, scratch)
+
+
+def chosen_outputs(write: str | Iterable[str] | None) -> set[str]:
+    names = OUTPUTS if write is None else write.split(",") if isinstance(write, str) else write
+    outputs = {str(name).strip().lower() for name in names} - {"", "none"}
+    for name in outputs - set(OUTPUTS):
+        raise unknown("output", name, (*OUTPUTS, "none"))
+    return outputs
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def checksum(source: str | Path) -> str:
+    """SHA-256 of a file; a cooler's `::group` is passed over."""
+    with existing_file(str(source).partition("::")[0]).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _describe_input(contacts: Any, request: Request) -> tuple[Any, dict[str, Any]]:
+    """What to read, and the [input] table of run.toml."""
+    source = request.recorded_input.get("path") if contacts is None else contacts
+    if source is None:
+        raise InputError("no contacts were given; name a file, or a --config that names one")
+    described = {
+        name: os.path.abspath(value) if name in _FILE_OPTIONS else value for name, value in request.reading.items()
+    }
+    if isinstance(source, str | os.PathLike):
+        described = {"path": os.path.abspath(source), "sha256": checksum(source), **described}
+        if contacts is None and request.recorded_input.get("sha256") not in (None, described["sha256"]):
+            raise InputError(f"{source} has changed since that run; to fold it as it is now, name it beside --config")
+    return source, described

@@ -1,0 +1,19 @@
+import lj3dkit
+from lj3dkit import Part
+
+MULTISCALE = lj3dkit.Method(
+    "Whole genomes of single cells, from coarse to fine. The default for single cells.",
+    imputer=Part("none"),
+    energy=Part("contact"),
+    add=(Part("chain"), Part("crowding")),
+    sampler=(Part("wide"),),
+    schedule=Part("multilevel"),
+    selector=Part("rmsd"),
+    models=4,
+    unit="volume",
+)
+
+
+@lj3dkit.hookimpl
+def register_methods(register: lj3dkit.Register) -> None:
+    register("multiscale", MULTISCALE)
