@@ -63,7 +63,7 @@ def blocks(path: str | Path, size: int = 1 << 16) -> Iterator[tuple[int, str]]:
                 raise InputError(f"{path} has a line of more than {LONGEST_LINE:,} characters, so it is not a table")
             block += rest
             yield number, block
-            number += block.count("\n")
+            number += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))  # str.count is slower
 
 
 def numbered_lines(path: str | Path) -> Iterator[tuple[int, str]]:

@@ -36,15 +36,15 @@ def collect(stream: Stream, path: str | None, options: ReadOptions, resolution: 
     label = path or "the input"
     check_resolution(label, resolution, stream.bin_size)
     selection = Selection(label, stream, options)
-    if resolution and stream.uneven_bins is None:
-        selection.check_beads(resolution)
     bin_size = stream.bin_size
     can_shrink = path and stream.uneven_bins is None and (bin_size is None or (resolution or 0) > bin_size)
 
     with ExitStack() as stack:
         held, spill = _Held(), None
-        for rows in stream.batches:
+        for batch, rows in enumerate(stream.batches):
             held.add(selection.apply(rows))
+            if batch == 0 and resolution and stream.uneven_bins is None:
+                selection.check_beads(resolution)
             if can_shrink and held.rows > (_RUN_ROWS if spill else EXACT_ROWS):
                 tile = resolution or _AUTOMATIC_WIDTHS[-1]
                 spill = spill or Spill(stack.enter_context(tempfile.TemporaryFile()), tile)
@@ -84,19 +84,18 @@ class _Held:
     """Links in memory. A bytearray grows in place, where joining arrays would need twice the room."""
 
     def __init__(self) -> None:
-        self._columns = [bytearray() for _ in Links._fields]
+        self._columns = [bytearray() for _ in range(3)]
 
     @property
     def rows(self) -> int:
         return len(self._columns[0]) // 8
 
     def add(self, links: Links) -> None:
-        for held, column, kind in zip(self._columns, links, (np.int64, np.int64, np.float64), strict=True):
-            if column is not None:
-                held.extend(np.ascontiguousarray(column, kind).data)
+        for held, column, kind in zip(self._columns, links.columns, (np.int64, np.int64, np.float64), strict=False):
+            held.extend(np.ascontiguousarray(column, kind).data)
 
     def take(self) -> Links:
-        (first, second, count), self._columns = self._columns, [bytearray() for _ in Links._fields]
+        (first, second, count), self._columns = self._columns, [bytearray() for _ in range(3)]
         return Links(
             np.frombuffer(first, np.int64), np.frombuffer(second, np.int64), np.frombuffer(count) if count else None
         )

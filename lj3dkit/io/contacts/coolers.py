@@ -47,8 +47,8 @@ def cooler_stream(path: Path, group: str, options: ReadOptions, resolution: int 
         chrom = source.bins(convert_enum=False)["chrom"][:].to_numpy(np.int64)
         start, end = table["start"].to_numpy(np.int64), table["end"].to_numpy(np.int64)
         bins = adopt_bins(stream, Intervals(str(path), tuple(stream.sizes), chrom, start, end))
-        if source.binsize and stream.uneven_bins is None:
-            stream.bin_size = int(source.binsize)  # right even if no chromosome fills a bin
+        if stream.uneven_bins is None:
+            stream.bin_size = _level(file[group]) or stream.bin_size  # right even if no chromosome fills a bin
         weight = _weights(path, table, options.balance) if options.balance else None
         ranges = _pixel_ranges(bins, file[group]["indexes/bin1_offset"][:], options)
     stream.batches = _pixels(path, group, ranges, bins, weight)
@@ -91,12 +91,17 @@ def _choose_group(
         return f"/cells/{options.cell or cells[0]}"
     if len(groups) == 1:
         return groups[0]
-    maps = {group: cooler.Cooler(file[group]) for group in groups}
-    levels = {int(source.binsize): group for group, source in maps.items() if source.binsize}
+    levels = {level: group for group in groups if (level := _level(file[group]))}
     if len(levels) < len(groups):
         raise InputError(f"{path} holds several maps; choose one as {path}::GROUP among {listed(groups, 20)}")
-    level = choose_level(str(path), list(levels), maps[groups[0]].chromsizes.to_dict(), resolution, options, notes)
-    return levels[level]
+    sizes = cooler.Cooler(file[groups[0]]).chromsizes.to_dict()
+    return levels[choose_level(str(path), list(levels), sizes, resolution, options, notes)]
+
+
+def _level(group: Any) -> int | None:
+    """The width of a map's bins. cooler calls it variable when each chromosome is one bin."""
+    stated = (str(group.attrs.get("bin-size")), group.name.removeprefix("/resolutions/"))
+    return next((int(width) for width in stated if width.isdecimal()), None)
 
 
 def _weights(path: Path, bins: Any, name: str) -> np.ndarray:

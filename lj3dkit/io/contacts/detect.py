@@ -66,7 +66,7 @@ def find_layout(head: Head, format: str | None) -> Layout:
     named = _header_layout(table)
     if named and format in (None, named.name):
         return named
-    if format:
+    if format := format or ("dip-c" if head.is_dip_c else None):
         allowed = [layout for layout in (*LAYOUTS, *NAMED_ONLY) if layout.name == format]
         for layout in _fitting(table, allowed):
             return layout

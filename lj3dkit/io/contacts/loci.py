@@ -1,6 +1,6 @@
 """Each end of a contact as one integer, so that flipping and sorting carry its chromosome and phase along."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,12 +8,20 @@ _POSITION_BITS, _PHASE_BITS = 41, 2
 _CHROM_SHIFT = _POSITION_BITS + _PHASE_BITS
 
 
-class Links(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Links:
     first: np.ndarray  # int64 loci
     second: np.ndarray
     count: np.ndarray | None  # None for single contacts
 
-    def at(self, chosen: np.ndarray | slice) -> "Links":
+    @property
+    def columns(self) -> list[np.ndarray]:
+        return [self.first, self.second] if self.count is None else [self.first, self.second, self.count]
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Links":
         return Links(self.first[chosen], self.second[chosen], None if self.count is None else self.count[chosen])
 
 

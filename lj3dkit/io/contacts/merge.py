@@ -22,20 +22,19 @@ class Merger:
         if _is_ascending(links):
             return links
         order = _order(links)
-        for column in links:
-            if column is not None:
-                column[:] = column.take(order)
+        for column in links.columns:
+            column[:] = column.take(order)
         is_new = np.append(True, (links.first[1:] != links.first[:-1]) | (links.second[1:] != links.second[:-1]))
         if is_new.all():
             return links
         starts = np.flatnonzero(is_new)
         if links.count is None:
             self.dropped["repeated"] += len(is_new) - len(starts)
-            return links.at(starts)
+            return links[starts]
         return Links(links.first[starts], links.second[starts], self._add(links.count, flipped[order], starts))
 
     def _flip(self, links: Links) -> np.ndarray:
-        flipped = np.empty(len(links.first), bool)
+        flipped = np.empty(len(links), bool)
         is_renumbered = (self.place != np.arange(len(self.place))).any()
         for part in batch_slices(0, len(flipped)):
             first, second = links.first[part], links.second[part]
@@ -71,5 +70,5 @@ def _order(links: Links) -> np.ndarray:
     same = first[1:] == first[:-1]
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
     rows = order[tied]
-    order[tied] = rows[np.lexsort([column[rows] for column in reversed(links) if column is not None])]
+    order[tied] = rows[np.lexsort([column[rows] for column in reversed(links.columns)])]
     return order

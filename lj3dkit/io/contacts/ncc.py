@@ -11,10 +11,11 @@ from lj3dkit.io.contacts.parser import Block, Parser
 def unambiguous(parser: Parser, is_new: bool) -> Iterator[Block]:
     """The rows of a group may lie anywhere in an old file, so a first pass reads the groups of all rows."""
     code = np.concatenate([block.numbers["group"] for block in parser.blocks()])
+    is_active = code % 1 > 0 if is_new else np.ones(len(code), bool)
     if is_new:  # N.f: an N above 0 opens a group, and f = 0 switches the row off
-        group, is_active = np.cumsum(code >= 1), code % 1 > 0
+        group = np.cumsum(code >= 1)
     else:
-        group, is_active = np.unique(code, return_inverse=True)[1], np.ones(len(code), bool)
+        group = np.unique(code, return_inverse=True)[1]
     is_ambiguous = (np.bincount(group, is_active) > 1)[group]
     done = 0
     for block in parser.blocks():

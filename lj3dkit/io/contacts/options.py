@@ -24,6 +24,11 @@ def copy_name(name: str) -> str:
     return name[:-5] + _DIP_C_COPIES[name[-5:].lower()] if name[-5:].lower() in _DIP_C_COPIES else name
 
 
+def is_scaffold(name: str) -> bool:
+    """Whether a name is that of an unplaced or alternative sequence, or of an organelle's genome."""
+    return _SCAFFOLD.match(name_key(name)) is not None
+
+
 def parent_key(name: str) -> str:
     """The `name_key` of the chromosome of which `name` may be a copy."""
     key = name_key(name)
@@ -91,7 +96,7 @@ class ReadOptions:
         """Why a chromosome is not to be used, if it is not."""
         if self.chosen:
             return None if any(means(chosen, name, phased) for chosen in self.chosen) else "other chromosomes"
-        return "scaffolds and organelles" if not self.scaffolds and _SCAFFOLD.match(name_key(name)) else None
+        return "scaffolds and organelles" if not self.scaffolds and is_scaffold(name) else None
 
     def lone_name(self, notes: list[str]) -> str:
         """The chromosome of input that names none."""

@@ -1,6 +1,7 @@
 """The columns of a long table, a block at a time. Arrow parses; Python only tidies the blocks that Arrow refuses."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -28,7 +29,7 @@ class Labels(NamedTuple):
     """A column of a few distinct words."""
 
     words: list[str]
-    index: np.ndarray
+    codes: np.ndarray
 
     @classmethod
     def of(cls, column: list[str]) -> "Labels":
@@ -36,7 +37,7 @@ class Labels(NamedTuple):
         return cls(list(index), np.array([index[word] for word in column]))
 
     def map(self, function: Callable[[str], object]) -> np.ndarray:
-        return np.array([function(word) for word in self.words]).take(self.index)
+        return np.array([function(word) for word in self.words]).take(self.codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,15 @@ class Parser:
         self._least = max(needed) + 1 if layout.open_ended else self._table.width
 
     def blocks(self) -> Iterator[Block]:
+        """Decompressing and parsing release the GIL, so the next block is made while this one is used."""
+        blocks = self._blocks()
+        with ThreadPoolExecutor(1) as pool:
+            ahead = pool.submit(next, blocks, None)
+            while block := ahead.result():
+                ahead = pool.submit(next, blocks, None)
+                yield block
+
+    def _blocks(self) -> Iterator[Block]:
         first_row = self._table.rows[0].line
         for first, content in text.blocks(self._table.path, BLOCK):
             if first < first_row:
@@ -109,7 +119,7 @@ class Parser:
         if '"' in plain or ("#" in plain and any(mark in "\n" + plain for mark in ("\n#", " #", "\ufeff#"))):
             return None
         separator = self._table.separator
-        line = plain.lstrip("\n").partition("\n")[0]
+        line = plain[: max(plain.find("\n"), 0)] or plain[:4096].strip("\n").partition("\n")[0]
         fields, filled = line.split(separator), text.split(line, separator)
         if len(filled) != self._table.width or fields[: len(filled)] != filled or len(fields) < self._most:
             return None

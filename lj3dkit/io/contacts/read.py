@@ -12,6 +12,7 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts import coolers, dense, detect, hic, memory, ncc, triplets
 from lj3dkit.io.contacts.collect import check_resolution, collect
+from lj3dkit.io.contacts.dense_text import read_text_matrix
 from lj3dkit.io.contacts.layouts import LAYOUTS, NAMED_ONLY
 from lj3dkit.io.contacts.lists import list_stream
 from lj3dkit.io.contacts.options import ReadOptions
@@ -104,7 +105,7 @@ def _text_stream(path: Path, options: ReadOptions, resolution: int | None) -> St
     stream = Stream(layout.name, sizes=_header_sizes(head))
     stream.assembly = next((words[0] for words in head.tagged("genome_assembly") if words), None)
     if layout is detect.DENSE:
-        matrix, labels = dense.read_text_matrix(head)
+        matrix, labels = read_text_matrix(head.table)
         return dense.dense_stream(stream, str(path), matrix, options, resolution, labels)
     titles = head.table.titles[: -1 if head.table.header else None]
     stream.notes += [f"Line {line} is skipped as a title: {quoted(' '.join(fields))}." for line, fields in titles[:3]]

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, Chromosome, name_key
 from lj3dkit.io.contacts import assemblies, loci
-from lj3dkit.io.contacts.options import UNNAMED, ReadOptions, copy_name, means
+from lj3dkit.io.contacts.options import UNNAMED, ReadOptions, copy_name, is_scaffold, means
 from lj3dkit.io.contacts.rows import Ends, Rows, Stream
 from lj3dkit.io.tracks import Cover, listed, read_bed
 from lj3dkit.sizes import LONGEST
@@ -48,7 +47,7 @@ class Selection:
             self._entry(name)
 
     def check_beads(self, resolution: int) -> None:
-        """Refuse too fine a resolution before the rows are read, if the sizes are known."""
+        """Refuse too fine a resolution for the chromosomes seen so far, without waiting for the rest."""
         chromosomes = [self._chromosome(entry) for entry in self._in_use]
         if chromosomes:
             Bins.regular(chromosomes, resolution)
@@ -152,11 +151,11 @@ class Selection:
 
     def _check(self, used: list[_Entry]) -> None:
         names = sorted((entry.name for entry in self._entries.values() if entry.name not in _UNMAPPED), key=_natural)
-        if not self.rows:
-            raise InputError(f"{self.label} holds no contacts" + (" in that selection" if self.options.chosen else ""))
         for chosen in self.options.chosen:
             if not any(means(chosen, name, self.stream.phased) for name in names):
                 raise InputError(f"{self.label} has no chromosome {chosen!r}; it has {listed(names, 50)}")
+        if not self.rows:
+            raise InputError(f"{self.label} holds no contacts" + (" in that selection" if self.options.chosen else ""))
         if self._mask is not None:
             self._mask.require_shared(names)
         for origin in filter(None, (self.options.chrom_sizes, self.options.assembly)):
@@ -215,6 +214,7 @@ def _size_sources(stream: Stream, options: ReadOptions) -> dict[str, dict[str, i
     return sources
 
 
-def _natural(name: str) -> list[str]:
-    """Sorts 2 before 10, and numbers before X."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.findall(r"\d+|\D+", name_key(name))]
+def _natural(name: str) -> tuple[bool, list[str]]:
+    """Sorts 2 before 10, numbers before X, and scaffolds last."""
+    parts = re.findall(r"\d+|\D+", name_key(name))
+    return is_scaffold(name), [part.zfill(20) if part.isdigit() else part for part in parts]

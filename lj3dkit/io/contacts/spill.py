@@ -26,9 +26,9 @@ class Spill:
         self._rows = 0
 
     def add(self, links: Links) -> None:
-        bucket = np.concatenate([self._bucket(links.at(part)) for part in batch_slices(0, len(links.first))])
+        bucket = np.concatenate([self._bucket(links[part]) for part in batch_slices(0, len(links))])
         order = np.argsort(bucket, kind="stable")
-        columns = [column.view(np.int64) for column in links if column is not None]
+        columns = [column.view(np.int64) for column in links.columns]
         for part in batch_slices(0, len(order)):
             self._file.write(np.column_stack([column.take(order[part]) for column in columns]).data)
         self._edges.append(self._rows + np.append(0, np.cumsum(np.bincount(bucket, minlength=_BUCKETS))))
@@ -44,7 +44,7 @@ class Spill:
             links = merger.merge(group)
             first, second = (
                 (origin.take(loci.chrom(end)) + loci.position(end) // width) * _STATES + loci.phase(end) + 1
-                for end in links[:2]
+                for end in links.columns[:2]
             )
             key = np.minimum(first, second) << 32 | np.maximum(first, second)
             if links.count is None:
@@ -56,7 +56,7 @@ class Spill:
             counts.extend(count.astype(np.float64).data)
 
         key = np.frombuffer(keys, np.int64)
-        count = np.frombuffer(counts).take(np.argsort(key))
+        total = np.frombuffer(counts).take(np.argsort(key))
         del counts
         key.sort()
         start = np.maximum(bins.start, np.array([chromosome.start for chromosome in chromosomes])[bins.chain])
@@ -66,10 +66,10 @@ class Spill:
         for part in batch_slices(0, len(key)):
             second[part] = locus.take(key[part] & 0xFFFFFFFF)
             key[part] = locus.take(key[part] >> 32)
-        return Links(key, second, count)
+        return Links(key, second, total)
 
     def _bucket(self, links: Links) -> np.ndarray:
-        first, second = ((loci.chrom(end) << 24) + loci.position(end) // self._tile for end in links[:2])
+        first, second = ((loci.chrom(end) << 24) + loci.position(end) // self._tile for end in links.columns[:2])
         either_way = (first * second + first + second).view(np.uint64)
         return (either_way * _SCRAMBLE >> np.uint64(65 - _BUCKETS.bit_length())).astype(np.uint16)
 

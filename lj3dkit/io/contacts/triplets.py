@@ -30,9 +30,9 @@ def triplet_stream(
     label = str(path or "the input")
     used = np.empty(0, np.int64)
     for block in blocks():
-        ends = np.append(block.numbers["pos1"], block.numbers["pos2"])
-        refuse_first(block, (ends < 0).reshape(2, -1).any(axis=0), "a bin or position is negative")
-        used = np.union1d(used, ends)
+        first, second = block.numbers["pos1"], block.numbers["pos2"]
+        refuse_first(block, np.minimum(first, second) < 0, "a bin or position is negative")
+        used = np.unique(np.concatenate([used, first, second]))
         if used[-1] > MAX_BEADS:  # not indices, so there is no need to see them all
             break
     if not len(used):

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lj3dkit import Bins, Chromosome, InputError
+from lj3dkit.io.text import read_table
+from lj3dkit.io.tracks import bed_coverage, read_bed, read_track
+
+BINS = Bins.regular([Chromosome("chr1a", 45), Chromosome("chr1b", 45), Chromosome("chr2", 60, 20)], 10)
+INTERVAL = st.tuples(st.sampled_from("12"), st.integers(0, 70), st.integers(1, 25), st.integers(-5, 5))
+
+
+@given(st.lists(INTERVAL, min_size=1, max_size=8))
+def test_coverage_and_means_match_a_count_of_bases(tmp_path_factory, intervals):
+    path = tmp_path_factory.getbasetemp() / "track.bedGraph"
+    path.write_text("track type=bedGraph\n" + "".join(f"{c}\t{s}\t{s + n}\t{v}\n" for c, s, n, v in intervals))
+    shares, means = [], []
+    for chain, start, end in zip(BINS.chain, BINS.start, BINS.end, strict=True):
+        name = BINS.names[chain][3]
+        hits = [(base, v) for c, s, n, v in intervals for base in range(s, s + n) if c == name and start <= base < end]
+        shares.append(len({base for base, _ in hits}) / (end - start))
+        means.append(np.mean([value for _, value in hits]) if hits else np.nan)
+    np.testing.assert_allclose(bed_coverage(path, BINS), shares)
+    np.testing.assert_allclose(read_track(path, BINS), means)
+
+
+def test_a_track_of_centres(tmp_path):
+    (tmp_path / "cpg.txt").write_text("2 30 0.1\n2 40 0.3\n")
+    np.testing.assert_allclose(read_track(tmp_path / "cpg.txt", BINS), [np.nan] * 10 + [0.1, 0.2, 0.3, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("x.bed", "1 5 9\n1 9 5\n", "line 2: the interval ends"),
+        ("x.bed", "1 5 9\n1 5 9\n1 9\n", "line 3: column 3 is missing"),
+        ("x.bed", "", "no intervals"),
+        ("x.reg", "1 0 5 9\n", "Dip-C region"),
+    ],
+)
+def test_bad_masks(tmp_path, name, text, message):
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_bed(tmp_path / name)
+
+
+@pytest.mark.parametrize(("text", "message"), [("1 5 9\n", "no value"), ("7 5 9 1\n", "shares no chromosome")])
+def test_bad_tracks(tmp_path, text, message):
+    (tmp_path / "x.txt").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_track(tmp_path / "x.txt", BINS)
+
+
+def test_a_table_from_a_spreadsheet(tmp_path):
+    (tmp_path / "x.csv").write_bytes(b'\xef\xbb\xbfCell 1;;\r\n;;\r\nName;X;Y\r\n"a;b";1; 2.5\r\nc;NA;3\r\n')
+    table = read_table(tmp_path / "x.csv")
+    assert (table.header, table.texts(0), [row.line for row in table.rows]) == (
+        ["name", "x", "y"],
+        ["a;b", "c"],
+        [4, 5],
+    )
+    np.testing.assert_array_equal(table.numbers(1), [1, np.nan])
