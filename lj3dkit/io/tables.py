@@ -1,0 +1,35 @@
+"""CSV files that pandas and spreadsheets read alike, and in which text is never taken for a formula."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from lj3dkit.io.atomic import atomic_file
+
+# Where a spreadsheet may begin a cell: also after a semicolon, tab or line break, if it is set to split there.
+_FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
+
+
+def write_csv(
+    path: str | Path,
+    columns: Sequence[str],
+    rows: Iterable[Mapping[str, Any] | Iterable[Any]],
+    overwrite: bool = False,
+) -> None:
+    """Write `rows`, which are read one at a time: values in the order of `columns`, or mappings from them.
+
+    None, NaN and absent keys give empty fields. Text that starts like a formula gets an apostrophe in front.
+    """
+    with atomic_file(path, overwrite) as scratch, scratch.open("w", encoding="utf-8", errors="replace") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(map(_field, columns))
+        for row in rows:
+            writer.writerow(map(_field, map(row.get, columns) if isinstance(row, Mapping) else row))
+
+
+def _field(value: Any) -> Any:
+    if isinstance(value, str | Path):
+        return _FORMULA.sub(r"\1'", re.sub(r"\r\n?", "\n", str(value)))
+    return None if value != value else value
