@@ -1,4 +1,7 @@
 from . import report as report
+from .analysis.comparison import compare as compare
+from .analysis.comparison import superposed as superposed
+from .analysis.evaluation import evaluate as evaluate
 from .analysis.superposition import pairwise_rmsd as pairwise_rmsd
 from .analysis.superposition import radius_of_gyration as radius_of_gyration
 from .analysis.superposition import rmsd as rmsd
@@ -22,10 +25,13 @@ from .genome import find_chromosomes as find_chromosomes
 from .genome import split_copies as split_copies
 from .hookspecs import Register as Register
 from .hookspecs import hookimpl as hookimpl
+from .inspection import inspect as inspect
 from .io.contacts import ReadOptions as ReadOptions
 from .io.contacts import list_cells as list_cells
 from .io.contacts import read_contacts as read_contacts
 from .io.contacts import write_pairs as write_pairs
+from .io.imaging import read_fish as read_fish
+from .io.imaging import read_traces as read_traces
 from .io.results import load_result as load_result
 from .io.structures import read_structure as read_structure
 from .io.structures import write_structure as write_structure
@@ -39,6 +45,8 @@ from .parameters import parameter as parameter
 from .pipeline import fold as fold
 from .pipeline import save as save
 from .result import Result as Result
+from .simulation import draw_contacts as draw_contacts
+from .simulation import simulate as simulate
 from .structure import Ensemble as Ensemble
 from .structure import Structure as Structure
 from .terms import Bonds as Bonds

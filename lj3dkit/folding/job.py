@@ -107,11 +107,20 @@ class Job:
             pairs: Pairs = checked_pairs(imputer.instance.impute(level), len(level.bins), imputer.owner)
         level, objective = replace(level, pairs=pairs), Objective(level.bins)
         for energy in self.recipe.all("energy", "add"):
+            constrains = getattr(energy.instance, "is_constraint", False)
+            seen = replace(level, xyz=self._unconstrained(level.bins)) if constrains else level
             with blame(energy.owner):
-                terms = energy.instance.terms(level)
+                terms = energy.instance.terms(seen)
                 for term in [terms] if isinstance(terms, Term) else terms:
                     objective.add(term, energy.owner)
         return Problem(level, objective)
+
+    def _unconstrained(self, bins: Bins) -> np.ndarray:
+        """One model of `bins` without the constraints, which take their scale from it."""
+        parts = tuple(part for part in self.recipe.parts if not getattr(part.instance, "is_constraint", False))
+        job = replace(self, bins=bins, recipe=replace(self.recipe, parts=parts))
+        build = self.recipe["schedule"].instance.build
+        return self._once(("free", bins.resolution), lambda: build(job, np.random.default_rng(0), lambda _: None).xyz)
 
 
 def _moves(sampler: "Plugged", level: Level) -> Proposer:
