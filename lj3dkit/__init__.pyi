@@ -55,3 +55,5 @@ from .terms import Field as Field
 from .terms import ListedPairs as ListedPairs
 from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
+from .analysis.loci import Links as Links
+from .parameters import File as File

@@ -34,6 +34,13 @@ def _steps(vectors):
     return np.ascontiguousarray(np.pad(vectors, ((0, 0), (0, 1))), np.int16)
 
 
+def _bead_numbers(numbers, attempts):
+    numbers = np.asarray(numbers)
+    if numbers.shape not in ((), (attempts,)) or numbers.dtype.kind not in "iu":
+        raise PluginError(f"`first` and `count` must be {attempts} whole numbers, not {numbers.dtype} {numbers.shape}")
+    return np.broadcast_to(numbers, attempts).astype(np.int64)
+
+
 cdef class Steps(Proposer):
     """Move one bead by one of `vectors`. Keeps detailed balance if each vector's opposite is there as often.
 
@@ -50,6 +57,8 @@ cdef class Steps(Proposer):
         self.vectors, self.in_order = _steps(vectors), in_order
 
     cdef bint propose(self, const Chains* chains, uint64_t* stream, Move* move) noexcept nogil:
+        if not self.vectors.shape[0]:  # a subclass skipped __init__
+            return False
         if self.in_order:
             move.first = self.cursor
             self.cursor = self.cursor + 1 if self.cursor + 1 < chains.beads else 0
@@ -81,20 +90,22 @@ cdef class Shifts(Proposer):
 
     def prepare(self, rng, attempts):
         first, count, step = self.draw(rng, attempts)
-        self.first, self.count = (np.broadcast_to(row, attempts).astype(np.int64, casting="same_kind") for row in (first, count))
-        self.step, self.used = _steps(step), 0
-        if len(self.step) != attempts:
-            raise PluginError(f"asked for {attempts} steps and got {len(self.step)}")
+        step = _steps(step)
+        if len(step) != attempts:
+            raise PluginError(f"asked for {attempts} steps and got {len(step)}")
+        self.first, self.count = _bead_numbers(first, attempts), _bead_numbers(count, attempts)
+        self.step, self.used = step, 0
 
     cdef bint propose(self, const Chains* chains, uint64_t* stream, Move* move) noexcept nogil:
         cdef Py_ssize_t k = self.used
         cdef int32_t bead
         cdef Site here
         self.used += 1
-        if not (0 <= self.first[k] < chains.beads and self.count[k] > 0):
+        if not (k < self.step.shape[0] and 0 <= self.first[k] < chains.beads and self.count[k] > 0):
             return False
         move.first = <int32_t>self.first[k]
-        move.count = <int32_t>min(self.count[k], chains.offsets[chains.chain[move.first] + 1] - move.first, LONGEST_MOVE)
+        cdef int64_t left = chains.offsets[chains.chain[move.first] + 1] - move.first
+        move.count = <int32_t>min(self.count[k], left, LONGEST_MOVE)
         for bead in range(move.count):
             here = chains.sites[move.first + bead]
             move.sites[bead] = site_at(here.x + self.step[k, 0], here.y + self.step[k, 1], here.z + self.step[k, 2])

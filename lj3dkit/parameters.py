@@ -1,10 +1,11 @@
 """Parameters are the fields of a frozen dataclass. `--set`, TOML, help and validation all come from it."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, Field, field, fields
 from difflib import get_close_matches
-from typing import Any, NewType, get_origin, get_type_hints
+from typing import Any, NewType, get_args, get_origin, get_type_hints
 
 import msgspec
 
@@ -12,13 +13,16 @@ from lj3dkit.errors import InputError
 from lj3dkit.sizes import parse_size
 
 Size = NewType("Size", int)  # base pairs; also accepts "500kb"
+File = NewType("File", str)  # a file that exists; kept as an absolute path, so that run.toml repeats the run anywhere
 LARGEST = 1e9
+_TRUTHS = {"yes": True, "on": True, "no": False, "off": False}  # msgspec knows true, false, 1 and 0
 
 
 def parameter(
     default: Any, help: str, *, above: float | None = None, least: float | None = None, most: float | None = None
 ) -> Any:
-    """A dataclass field with a description and limits. A plain default works too."""
+    """A dataclass field with a description and limits; a default of `...` means none. A plain default works too."""
+    default = MISSING if default is ... else default
     return field(default=default, metadata={"help": help, "above": above, "least": least, "most": most})
 
 
@@ -42,9 +46,16 @@ def configure(cls: type, values: Mapping[str, Any], owner: str) -> Any:
 
 
 def _convert(value: Any, kind: Any, item: Field, owner: str) -> Any:
+    if type(None) in get_args(kind) and len(get_args(kind)) == 2:
+        if value is None:
+            return None
+        kind = next(other for other in get_args(kind) if other is not type(None))
     try:
+        if kind is File:
+            return _existing(str(value))
         if kind is Size:
-            return parse_size(value)
+            _check_limits(size := parse_size(value), item.metadata, math.inf)
+            return size
         if get_origin(kind) is tuple and not isinstance(value, list | tuple):
             value = [part.strip() for part in str(value).strip("[]()").split(",") if part.strip()]
         elif hasattr(value, "item"):
@@ -53,6 +64,8 @@ def _convert(value: Any, kind: Any, item: Field, owner: str) -> Any:
             value = str(value)
         elif kind is float and isinstance(value, str):
             value = float(value)
+        elif kind is bool and isinstance(value, str):
+            value = _TRUTHS.get(value.lower(), value)
         converted = msgspec.convert(value, kind, strict=False)
         for number in converted if isinstance(converted, tuple) else [converted]:
             if isinstance(number, int | float):
@@ -62,10 +75,18 @@ def _convert(value: Any, kind: Any, item: Field, owner: str) -> Any:
     return converted
 
 
-def _check_limits(number: float, limits: Mapping[str, Any]) -> None:
+def _existing(name: str) -> str:
+    path = os.path.abspath(os.path.expanduser(name))
+    if not os.path.isfile(path):
+        raise ValueError("there is no such file")
+    return path
+
+
+def _check_limits(number: float, limits: Mapping[str, Any], largest: float = LARGEST) -> None:
     above, least, most = (limits.get(name) for name in ("above", "least", "most"))
-    if math.isnan(number) or abs(number) > (LARGEST if most is None else math.inf):
-        raise ValueError(f"it must be a number of size at most {LARGEST:g}")
+    largest = max(largest, most or 0)
+    if not abs(number) <= largest:  # NaN fails too
+        raise ValueError(f"it must be a number of size at most {largest if most is None else most:g}")
     if above is not None and number <= above:
         raise ValueError(f"it must be above {above:g}")
     if least is not None and number < least:
