@@ -81,18 +81,16 @@ PIXELS = {
 def text_of(name, rows):
     if name == "dense":
         return "".join("\t".join(f"{value:g}" for value in row) + "\n" for row in matrix_of(rows))
+    _, header, row = (LISTS | PIXELS)[name]
     if name in LISTS:
-        _, header, row = LISTS[name]
-        values = [dict(a=a, x=x, p=x + 1, b=b, y=y, q=y + 1, n=n) for n, (a, x, b, y) in enumerate(rows, 1)]
+        letters, values = "axpbyqn", [(a, x, x + 1, b, y, y + 1, n) for n, (a, x, b, y) in enumerate(rows, 1)]
     else:
-        _, header, row = PIXELS[name]
+        letters = "axpbyqcij"
         values = [
-            dict(
-                a=a, x=x, p=bin_end(a, x), b=b, y=y, q=bin_end(b, y), c=c, i=BIN_INDEX[a, x] + 1, j=BIN_INDEX[b, y] + 1
-            )
-            for (a, x, b, y), c in pixels(rows).items()
+            (a, x, bin_end(a, x), b, y, bin_end(b, y), count, BIN_INDEX[a, x] + 1, BIN_INDEX[b, y] + 1)
+            for (a, x, b, y), count in pixels(rows).items()
         ]
-    return header + "".join(row.format(**fields) + "\n" for fields in values)
+    return header + "".join(row.format_map(dict(zip(letters, fields, strict=True))) + "\n" for fields in values)
 
 
 def matrix_of(rows):

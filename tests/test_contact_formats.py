@@ -91,6 +91,17 @@ def test_rows_survive_block_boundaries_and_compression(name, tmp_path, monkeypat
     assert rows_of(read_contacts(path)) == CELL
 
 
+@pytest.mark.parametrize("prefix", ["chr", ""])
+@pytest.mark.parametrize("name", [name for name, (_, header, _) in (LISTS | PIXELS).items() if not header])
+def test_a_table_that_lost_a_chromosome_or_position_column_is_refused(name, prefix, tmp_path):
+    text = text_of(name, random_cell(30)).replace("chrX", "chr3").replace("chr", prefix)
+    rows, template = ([re.split(r"[\s,]", line) for line in t.splitlines()] for t in (text, (LISTS | PIXELS)[name][2]))
+    for column in (index for index, field in enumerate(template[0]) if re.fullmatch("{[abpqxy]}", field)):
+        (tmp_path / "x.txt").write_text("".join("\t".join(row[:column] + row[column + 1 :]) + "\n" for row in rows))
+        with pytest.raises(InputError, match="line"):
+            read_contacts(tmp_path / "x.txt", resolution=WIDTH)
+
+
 def test_lists_on_one_chromosome(tmp_path):
     cis = [row for row in random_cell(300) if row[0] == row[2] == "chr1"]
     tables = {
@@ -140,6 +151,8 @@ def test_binary_formats_keep_float_counts(binary, name, options):
     assert pixels_of(read_contacts(f"{binary}/{name}", **options)) == halved
     cis = {key: count for key, count in halved.items() if key[0] == key[2] == "chr2"}
     assert pixels_of(read_contacts(f"{binary}/{name}", chrom="2", **options)) == cis
+    inside = {key: count for key, count in halved.items() if key[2] == "chr1" and key[1] >= 1e6 and key[3] < 8e6}
+    assert pixels_of(read_contacts(f"{binary}/{name}", region="1:1.1Mb-8.1Mb", **options)) == inside
 
 
 def test_stored_weights_apply_on_request(binary):

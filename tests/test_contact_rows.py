@@ -167,6 +167,19 @@ def test_a_table_of_several_cells(read):
         read(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",chrom1,pos1,chrom2,pos2,n\n0,1.0,5,1.0,100000,3\n1,1.0,6,1.0,9,2\n",  # pandas
+        '"chr1" "pos1" "chr2" "pos2" "count"\n"1" "1" 5 "1" 1e+05 3\n"2" "1" 6 "1" 9 2\n',  # R
+        "Cell 7\npos2;count;chr1;chr2;pos1\nbp;;;;bp\n100000;3;1;1;5\n9;2;1;1;6\n",
+    ],
+)
+def test_tables_from_other_programs(read, text):
+    contacts = read(text)
+    assert (rows_of(contacts), contacts.count.tolist()) == ([("1", 4, "1", 99_999), ("1", 5, "1", 8)], [3, 2])
+
+
 def test_counts(read):
     contacts = read("0 1000 0.5\n1000 0 0.5\n0 2000 nan\n1000 2000 0\n2000 2000 2.7\n")
     assert (contacts.count.tolist(), contacts.bin_size) == ([0.5, 2.7], 1000)
@@ -224,6 +237,9 @@ BAD = [
     ("1;2;3\n1;3;3\n1;4;3\n1;5;2,5\n", {"resolution": 10}, "line 4.*decimal point"),
     ("1,5,0\t1,9,0\n" * 3 + "1,5,2\t1,9,0\n", {}, "line 4: a haplotype"),
     ("chrom1 pos1 chrom2\n1 5 1\n1 6 2\n", {"resolution": 10}, "lacks a chromosome or position"),
+    (GOOD + "#N/A 5 chr1 9\n", {}, "line 6: '#N/A' is not a chromosome"),
+    ("chr1\t1,000\tchr1\t2,000\n", {}, "line 1: column 2 holds '1,000'.*thousands"),
+    ("".join(f"1 5 9 1 20 70 {n}\n" for n in range(20)), {}, "bg2 or as bedpe"),
     ("fend1 fend2 count\n5 9 1\n", {}, "fragment ids"),
     ("#chromosome: chr1 1000\nread\tchr1!5!9!+!.!60!1\tchr1!50!90!+!.!60!1\n", {}, "line 2.*segments"),
     ("chr1 5 chr1 196000000\n" * 2, {"assembly": "mm10"}, r"line 1.*196,000,000.*mm10: 2\..*fit mm9"),

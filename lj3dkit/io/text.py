@@ -2,12 +2,10 @@
 
 import csv
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from lzma import LZMAError
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -21,6 +19,10 @@ MISSING = ("", "nan", "NaN", "NAN", "-nan", "NA", "na", "N/A", "n/a", "#N/A", "n
 LONGEST_LINE = 1 << 24
 _PADDING = " \t\n,;\xa0"
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)|n/?a", re.IGNORECASE | re.ASCII)
+_GROUPED_NUMBER = re.compile(r"-?\d+([,.'\xa0\u202f]\d+)+")  # a decimal comma, or thousands set apart
+SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
+_COMMENT = re.compile(rf'[ \t"\ufeff]*(?!{SPREADSHEET_ERROR.pattern})#')
+_DECOMPRESSION_ERRORS = ("EOFError", "IsalError", "LZMAError", "ZstdError", "error")  # each library has its own
 _ROWS_TO_JUDGE = 30
 
 
@@ -41,14 +43,9 @@ def open_text(path: str | Path) -> Iterator[IO[str]]:
         with xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:
             yield file
     except Exception as error:
-        # Each decompressor has an error class of its own.
-        is_damage = isinstance(error, EOFError | zlib.error | LZMAError) or type(error).__name__ in _DAMAGE
-        if is_damage or (isinstance(error, OSError) and error.errno is None):
+        if type(error).__name__ in _DECOMPRESSION_ERRORS or (isinstance(error, OSError) and error.errno is None):
             raise InputError(f"{path} is truncated or damaged ({error}); copy or download it again") from error
         raise
-
-
-_DAMAGE = ("IsalError", "ZstdError", "error")
 
 
 def blocks(path: str | Path, size: int = 1 << 16) -> Iterator[tuple[int, str]]:
@@ -77,11 +74,16 @@ def filled_lines(block: str, first: int) -> Iterator[tuple[int, str]]:
 
 
 def is_comment(line: str) -> bool:
-    return line.lstrip(' \t"\ufeff').startswith("#")
+    return _COMMENT.match(line) is not None
 
 
 def is_number(field: str) -> bool:
     return _NUMBER.fullmatch(field) is not None
+
+
+def is_grouped(field: str) -> bool:
+    """Whether a field is a number only in some locale, as 1,5 and 1.000.000 are."""
+    return not is_number(field) and _GROUPED_NUMBER.fullmatch(field) is not None
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -132,7 +134,7 @@ class Table:
             else:
                 body.append((number, line))
         separator, numeric = _shape([line for _, line in body[-_ROWS_TO_JUDGE:]])
-        rows = [Row(number, split(line, separator)) for number, line in body]
+        rows = [Row(number, fields) for number, line in body if (fields := split(line, separator))]
         first = next((index for index, row in enumerate(rows) if _is_data(row.fields, numeric)), len(rows))
         return cls(path, separator, comments, rows[:first], rows[first:])
 
@@ -191,15 +193,19 @@ def is_whole(values: np.ndarray) -> np.ndarray:
 
 
 def not_a_number(field: str, column: int) -> str:
-    advice = "; write numbers with a decimal point and no thousands separator" if re.search(r"\d\D\d", field) else ""
+    advice = "; write numbers with a decimal point and no thousands separator" if is_grouped(field) else ""
     return f"column {column + 1} holds {quoted(field)}, which is not a number{advice}"
+
+
+def _is_numeric(field: str) -> bool:
+    return is_number(field) or is_grouped(field)
 
 
 def _shape(lines: list[str]) -> tuple[str, tuple[bool, ...]]:
     """The first separator that sets numbers apart in the most lines, and which columns hold them."""
     best: tuple[int, str, tuple[bool, ...]] = (0, " ", (True,))
-    for separator in SEPARATORS:
-        patterns = Counter(tuple(map(is_number, split(line, separator))) for line in lines)
+    for separator in (separator for separator in SEPARATORS if separator == " " or separator in "".join(lines)):
+        patterns = Counter(tuple(map(_is_numeric, split(line, separator))) for line in lines)
         useful = {pattern: lines for pattern, lines in patterns.items() if any(pattern) and len(pattern) > 1}
         # A title such as "Cell 1" splits on spaces alone, so a later separator must do much better.
         if sum(useful.values()) > 2 * best[0]:
@@ -209,5 +215,5 @@ def _shape(lines: list[str]) -> tuple[str, tuple[bool, ...]]:
 
 def _is_data(fields: list[str], numeric: tuple[bool, ...]) -> bool:
     """A damaged first row counts as data, so that it is reported rather than skipped."""
-    found = [is_number(field) for field, expected in zip(fields, numeric, strict=False) if expected and field]
+    found = [_is_numeric(field) for field, expected in zip(fields, numeric, strict=False) if expected and field]
     return any(found) and 2 * sum(found) >= len(found)

@@ -50,7 +50,8 @@ def collect(stream: Stream, path: str | None, options: ReadOptions, resolution: 
                 spill = spill or Spill(stack.enter_context(tempfile.TemporaryFile()), tile)
                 spill.add(held.take())
         chromosomes, place = selection.finish()
-        merger = Merger(place)
+        ranks = loci.Ranks(chromosomes, bin_size) if bin_size else None
+        merger = Merger(place, ranks if ranks and ranks.fit else None)
         if spill:
             if held.rows:
                 spill.add(held.take())

@@ -9,7 +9,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.grid import adopt_bins, bin_ends, choose_level
-from lj3dkit.io.contacts.options import ReadOptions, copy_name
+from lj3dkit.io.contacts.options import ReadOptions
 from lj3dkit.io.contacts.rows import BATCH, Rows, Stream, batch_slices
 from lj3dkit.io.text import existing_file
 from lj3dkit.io.tracks import Intervals, listed
@@ -113,12 +113,12 @@ def _weights(path: Path, bins: Any, name: str) -> np.ndarray:
 
 
 def _pixel_ranges(bins: Intervals, offsets: np.ndarray, options: ReadOptions) -> list[tuple[int, int]]:
-    """Pixels are sorted by their first bin, so a choice of chromosomes need not read the rest."""
+    """Pixels are sorted by their first bin, so a choice of chromosomes or a region need not read the rest."""
     if not options.chosen:
         return [(0, int(offsets[-1]))]
-    edges = offsets[np.searchsorted(bins.chrom, np.arange(len(bins.names) + 1))].tolist()
-    chosen = (index for index, name in enumerate(bins.names) if not options.leaves_out(copy_name(name)))
-    return [(edges[index], edges[index + 1]) for index in chosen]
+    start, end = np.array([options.stretch(name) for name in bins.names])[bins.chrom].T
+    edges = np.flatnonzero(np.diff((bins.end > start) & (bins.start < end), prepend=False, append=False))
+    return offsets[edges].reshape(-1, 2).tolist()
 
 
 def _pixels(

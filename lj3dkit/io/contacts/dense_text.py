@@ -1,5 +1,6 @@
 """Square matrices as text, with or without labels."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ def read_text_matrix(table: text.Table) -> tuple[np.ndarray, list[str] | None]:
     path, separator, top = table.path, table.separator, table.rows[0].line
     is_word = [not text.is_number(field) and field not in text.MISSING for field in table.rows[-1].fields[:3]]
     words = max((column + 1 for column, flag in enumerate(is_word) if flag), default=0)
+    words = words or int(_starts_with_intervals(table))
     widest = max(len(row.fields) for row in table.rows)
     check_size(str(path), widest - 3)
 
@@ -39,6 +41,12 @@ def read_text_matrix(table: text.Table) -> tuple[np.ndarray, list[str] | None]:
         raise text.line_error(path, shortest[1], f"found {shortest[0]} numbers, but other rows have {width}")
     matrix = np.frombuffer(cells).reshape(len(labels), room)[:, :width]
     return _without_labels(path, matrix, labels if words else None)
+
+
+def _starts_with_intervals(table: text.Table) -> bool:
+    """Whether rows begin with `chrom start end`, though the first chromosomes may be plain numbers."""
+    edges = [_numbers(row.fields[1:3]) for row in table.rows[-3:] if len(row.fields) > 3]
+    return len(edges) == 3 and all(b[1] - b[0] > 99 and a[0] < a[1] == b[0] for a, b in pairwise(edges))
 
 
 def _split_row(path: str | Path, number: int, line: str, separator: str, words: int) -> tuple[str, np.ndarray]:

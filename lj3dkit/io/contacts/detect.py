@@ -11,12 +11,15 @@ import numpy as np
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.grid import Grid
 from lj3dkit.io.contacts.layouts import LAYOUTS, NAMED_ONLY, Layout, named_layout, named_roles
-from lj3dkit.io.text import Table, is_comment, is_number, line_error, numbered_lines, quoted
+from lj3dkit.io.text import Table, is_comment, is_grouped, is_number, line_error, not_a_number, numbered_lines, quoted
+from lj3dkit.io.tracks import listed
 
 DENSE = Layout("dense", "")
 PAIRS_FORMATS = ("pairs", "pairtools", "hickit")
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 200, 300_000
 _WIDEST_LIST = 16
+_TELLING_ROWS = 12  # fewer rows can show a pattern by chance
+_SMALL_POSITION, _LARGE_POSITION = 100, 100_000
 _DIP_C_ROW = re.compile(r'"?[^\s,;"]+,\d+,[01.]"?[\s,;]+"?[^\s,;"]+,\d+,[01.]"?[\s,;]*')
 DIP_C_TABS = str.maketrans(",; ", "\t\t\t", '"')
 
@@ -56,16 +59,16 @@ def dip_c_fields(line: str) -> list[str]:
     return line.translate(DIP_C_TABS).split()
 
 
-def find_layout(head: Head, format: str | None) -> Layout:
+def find_layout(head: Head, format: str | None, notes: list[str]) -> Layout:
     table = head.table
     _refuse_other_files(head)
     if format == DENSE.name:
         return DENSE
     if format in PAIRS_FORMATS or (format is None and _has_pairs_header(head)):
         return _pairs_layout(head, format)
-    named = _header_layout(table)
+    named = _header_layout(head, notes)
     if named and format in (None, named.name):
-        return named
+        return named if format else _only(table, [named])
     if format := format or ("dip-c" if head.is_dip_c else None):
         allowed = [layout for layout in (*LAYOUTS, *NAMED_ONLY) if layout.name == format]
         for layout in _fitting(table, allowed):
@@ -83,13 +86,21 @@ def find_layout(head: Head, format: str | None) -> Layout:
             "no known layout fits. Is a column missing? A list needs `chrom1 pos1 chrom2 pos2`, `pos1 pos2`, "
             "`bin1 bin2 count` or `chrom1 start1 end1 chrom2 start2 end2 count`, or a header with such names",
         )
+    layout = _only(table, layouts)
+    _check_columns(table, layout)
+    return _pairs_layout(head, None) if layout.name == "pairs" else layout
+
+
+def _only(table: Table, layouts: list[Layout]) -> Layout:
+    """The one reading of the rows; if there are two, the user must choose."""
     names = [layout.name for layout in layouts]
     if names == ["bedpe"] and _scores_may_be_counts(table):
         names.append("bedpe-counts")
+    if names == ["bg2"] and _counts_may_be_names(table):
+        names.append("bedpe")
     if len(names) > 1:
         raise table.error(0, f"these rows can be read as {' or as '.join(names)}; choose one with --format")
-    _check_order(table, layouts[0])
-    return _pairs_layout(head, None) if names == ["pairs"] else layouts[0]
+    return layouts[0]
 
 
 def _fitting(table: Table, layouts: list[Layout] | tuple[Layout, ...]) -> Iterator[Layout]:
@@ -111,6 +122,9 @@ def _with_alleles(layout: Layout, table: Table) -> Layout:
 
 def _misfit(table: Table, cause: str) -> InputError:
     row = next(index for index, row in enumerate(table.rows) if len(row.fields) == table.width)
+    for column, field in enumerate(table.rows[row].fields):
+        if is_grouped(field):
+            return table.error(row, not_a_number(field, column))
     return table.error(row, f"found {table.width} columns ({quoted(' '.join(table.rows[row].fields))}), and {cause}")
 
 
@@ -160,33 +174,75 @@ def _unnamed_extras(table: Table) -> list[str]:
     return []
 
 
-def _header_layout(table: Table) -> Layout | None:
-    header = next((words for words in _column_comments(table)), table.header)
-    layout = named_layout(header)
-    if layout is None:
+def _header_layout(head: Head, notes: list[str]) -> Layout | None:
+    table = head.table
+    for header in (*head.tagged("columns"), table.header, *(row.fields for row in reversed(table.titles))):
+        if layout := named_layout(header):
+            break
+    else:
         return None
     roles = layout.roles
-    if roles[:5] == ["other", "chrom1", "pos1", "chrom2", "pos2"] and "count" not in roles:
-        return replace(layout, name="pairs")
-    if roles[-1] == "other" and roles.count("other") == 1 and "count" not in roles:
+    if len(header) == table.width - 1 and _has_row_numbers(table):
+        header, roles = ["", *header], ["other", *roles]
+    elif len(header) < table.width:
+        raise _misfit(table, f"the header names {len(header)}")
+    unknown = [name for name, role in zip(header, roles, strict=True) if name and role == "other"]
+    if "count" not in roles and unknown:
         last = [row.fields[-1] for row in table.rows if len(row.fields) == len(roles)]
-        if last and all(map(is_number, last)):
-            return replace(layout, columns=" ".join([*roles[:-1], "count"]))
-    return layout
+        if unknown == header[-1:] and last and all(map(is_number, last)):
+            roles[-1] = "count"
+            notes.append(f"The column {quoted(header[-1])} is taken to hold counts.")
+        else:
+            notes.append(f"No column is called count, so each row counts once; ignored: {listed(unknown)}.")
+    name = layout.name
+    if "count" not in roles and name == "bg2":
+        name = "bedpe"
+    elif "count" not in roles and roles[:5] == ["other", "chrom1", "pos1", "chrom2", "pos2"]:
+        name = "pairs"
+    return Layout(name, " ".join(roles), layout.base)
 
 
-def _column_comments(table: Table) -> list[list[str]]:
-    return Head(table, False, False).tagged("columns")
+def _has_row_numbers(table: Table) -> bool:
+    """R writes them first, with no name in the header."""
+    numbers = [row.fields[0] for row in table.rows]
+    return all(map(str.isdecimal, numbers)) and len(set(numbers)) == len(numbers) > 1
 
 
-def _check_order(table: Table, layout: Layout) -> None:
-    """A header that names some columns must agree with the layout that the rows suggest."""
+def _check_columns(table: Table, layout: Layout) -> None:
+    """A table that lost a column can look like a narrower layout."""
     named = named_roles(table.header)
-    needed = [role for role in named if role[:-1] in ("chrom", "end")]
-    if any(role not in layout.roles for role in needed):
+    if any(role not in layout.roles for role in named if role[:-1] in ("chrom", "end")):
         raise table.error(0, f"the header ({quoted(' '.join(table.header))}) lacks a chromosome or position column")
     if layout.name == "three-column" and "count" in named[:2]:
         raise table.error(0, "the count must be the last of the three columns")
+    if (column := _chromosome_like(table, layout)) is not None:
+        raise _misfit(
+            table,
+            f"column {column + 1} holds only small numbers, like chromosome names. Is a column missing? "
+            f"If the columns are indeed `{layout.columns}`, give --format {layout.name}",
+        )
+
+
+def _chromosome_like(table: Table, layout: Layout) -> int | None:
+    """A column that should hold positions, but has a few small numbers where other columns have large ones."""
+    rows = [row.fields for row in table.rows if layout.fits(row.fields)]
+    if len(rows) < _TELLING_ROWS or layout.name == "ncc":  # nothing else looks like NCC
+        return None
+    roles = layout.roles
+    values = {
+        role: {float(fields[column]) for fields in rows}
+        for column, role in enumerate(roles)
+        if role[:-1] in ("pos", "start", "end")
+    }
+    # A list of bin indices has small numbers too, but it does not repeat its pairs.
+    is_repetitive = 2 * len({tuple(fields[:2]) for fields in rows}) < len(rows) and layout.name == "three-column"
+    if max(map(max, values.values())) < _LARGE_POSITION and not is_repetitive:
+        return None
+    for role, numbers in values.items():
+        is_first_bin = role.startswith("start") and len(values[f"end{role[-1]}"]) < _TELLING_ROWS
+        if 0 < max(numbers) < _SMALL_POSITION and not is_first_bin:
+            return roles.index(role)
+    return None
 
 
 def _may_be_dense(head: Head) -> bool:
@@ -199,7 +255,7 @@ def _may_be_dense(head: Head) -> bool:
         return True
     has_labels = not all(is_number(row.fields[0]) for row in table.rows) or _is_labelled(table)
     extra = (0, 1, 2, 3) if has_labels else (0,)
-    is_square = head.is_whole and widest - len(table.rows) in extra and len(table.rows) > 1 + (widest != 2)
+    is_square = head.is_whole and widest - len(table.rows) in extra and len(table.rows) > 2
     return is_square and widest > 2 and all(is_number(field) for row in table.rows for field in row.fields[2:] if field)
 
 
@@ -220,3 +276,9 @@ def _scores_may_be_counts(table: Table) -> bool:
         return False
     start, end = (np.append(table.numbers(column), table.numbers(column + 3)) for column in (1, 2))
     return bool(np.isfinite(start + end).all()) and Grid.of(start.astype(np.int64), end.astype(np.int64)) is not None
+
+
+def _counts_may_be_names(table: Table) -> bool:
+    """BEDPE rows are often named 1, 2, 3."""
+    seventh = [row.fields[6] for row in table.rows if len(row.fields) > 6 and row.fields[6].isdecimal()]
+    return len(seventh) >= _TELLING_ROWS and bool((np.diff(np.array(seventh, float)) == 1).all())

@@ -1,5 +1,6 @@
 """Lists with one row per contact or per pixel: what their columns mean."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -11,6 +12,7 @@ from lj3dkit.io.contacts.layouts import Layout
 from lj3dkit.io.contacts.options import ReadOptions
 from lj3dkit.io.contacts.parser import Block, Labels, refuse_first
 from lj3dkit.io.contacts.rows import Ends, Rows, Stream
+from lj3dkit.io.text import MISSING, SPREADSHEET_ERROR, quoted
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size
 
@@ -80,7 +82,8 @@ class _Meaning:
         if f"reverse_pos{which}" in numbers:
             is_reverse = block.labels[f"strand{which}"].map("-".__eq__)
             start = end = np.where(is_reverse, numbers[f"reverse_pos{which}"], start)
-        names, chrom = block.labels.get(f"chrom{which}") or ([str(self._lone_name)], np.zeros(len(start), np.intp))
+        lone = Labels([str(self._lone_name)], np.zeros(len(start), np.intp))
+        names, chrom = _chromosomes(block, which) if self._lone_name is None else lone
         if grid:
             cause = f"this row is not on the grid of {format_size(grid.width)} that the rows above it share"
             refuse_first(block, ~grid.holds(start, end), cause)
@@ -102,6 +105,15 @@ class _Meaning:
             least = self._options.min_mapq
             rejected[f"MAPQ below {least}"] = np.minimum(numbers["mapq1"], numbers["mapq2"]) < least
         return rejected | block.rejected
+
+
+def _chromosomes(block: Block, which: int) -> Labels:
+    column = block.labels[f"chrom{which}"]
+    for index, name in enumerate(column.words):
+        if name in (*MISSING, "<NA>") or SPREADSHEET_ERROR.match(name) or not name.isprintable():
+            refuse_first(block, column.codes == index, f"{quoted(name)} is not a chromosome name")
+    # Spreadsheets and data frames turn the name 1 into 1.0.
+    return Labels([re.sub(r"^(\d+)\.0$", r"\1", name) for name in column.words], column.codes)
 
 
 def _phase(block: Block, which: int) -> np.ndarray | None:

@@ -50,7 +50,7 @@ def frame_stream(frame: Any, options: ReadOptions, resolution: int | None) -> St
         stream.format = options.format or "three-column"
         return triplet_stream(stream, None, lambda: _frame_blocks(frame, lone), options, resolution)
     if len(frame) == len(header) and set(roles) == {"other"}:
-        return dense_stream(stream, "the data frame", frame.to_numpy(), options, resolution, header)
+        return dense_stream(Stream("dense"), "the data frame", frame.to_numpy(), options, resolution, header)
     raise InputError(
         f"the data frame has the columns {listed(header)}; it needs `chrom1 pos1 chrom2 pos2` or "
         "`chrom1 start1 end1 chrom2 start2 end2`, and may have `count`"
@@ -64,9 +64,7 @@ def _frame_blocks(frame: Any, layout: Layout) -> Iterator[Block]:
         block = Block({}, {}, lambda row, first=part.start: f"the data frame, row {first + row}")  # type: ignore[misc]
         for role, column in columns.items():
             if role_kind(role) == "labels":
-                block.labels[role] = labels = Labels.of([str(word) for word in column[part].tolist()])
-                if role.startswith("chrom"):
-                    refuse_first(block, labels.map(("", "nan", "None", "<NA>").__contains__), f"{role} is missing")
+                block.labels[role] = Labels.of([str(word) for word in column[part].tolist()])
                 continue
             try:
                 values = column[part].astype(np.float64)

@@ -13,6 +13,7 @@ from lj3dkit.io.contacts.rows import batch_slices
 @dataclass
 class Merger:
     place: np.ndarray  # the final index of each chromosome number
+    grid: loci.Ranks | None  # if the links are pixels of a regular grid
     dropped: Counter[str] = field(default_factory=Counter)
     added_mirrors: bool = False
 
@@ -21,7 +22,7 @@ class Merger:
         flipped = self._flip(links)
         if _is_ascending(links):
             return links
-        order = _order(links)
+        order = np.argsort(self.grid.keys(links)) if self.grid else _order(links)
         for column in links.columns:
             column[:] = column.take(order)
         is_new = np.append(True, (links.first[1:] != links.first[:-1]) | (links.second[1:] != links.second[:-1]))

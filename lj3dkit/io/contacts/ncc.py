@@ -11,11 +11,9 @@ from lj3dkit.io.contacts.parser import Block, Parser
 def unambiguous(parser: Parser, is_new: bool) -> Iterator[Block]:
     """The rows of a group may lie anywhere in an old file, so a first pass reads the groups of all rows."""
     code = np.concatenate([block.numbers["group"] for block in parser.blocks()])
-    is_active = code % 1 > 0 if is_new else np.ones(len(code), bool)
-    if is_new:  # N.f: an N above 0 opens a group, and f = 0 switches the row off
-        group = np.cumsum(code >= 1)
-    else:
-        group = np.unique(code, return_inverse=True)[1]
+    # A new file has N.f, where an N above 0 opens a group and f = 0 switches the row off. An old one has group ids.
+    is_active = (code % 1 > 0) | (not is_new)
+    group = np.cumsum(code >= 1) if is_new else np.unique(code, return_inverse=True)[1]
     is_ambiguous = (np.bincount(group, is_active) > 1)[group]
     done = 0
     for block in parser.blocks():

@@ -9,11 +9,11 @@ from typing import Any
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, Chromosome, name_key
-from lj3dkit.sizes import parse_size
+from lj3dkit.sizes import LONGEST, parse_size
 
 UNNAMED = "unnamed"
 _SCAFFOLD = re.compile(
-    r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605"
+    r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605|nc_012920"
     r"|.*(_random|_alt|_fix|_decoy|_hap\d|_patch|scaffold|contig|mitochondri|unplaced|unloc)"
 )
 _DIP_C_COPIES = {"(pat)": COPY_SUFFIXES[0], "(mat)": COPY_SUFFIXES[1]}
@@ -97,6 +97,13 @@ class ReadOptions:
         if self.chosen:
             return None if any(means(chosen, name, phased) for chosen in self.chosen) else "other chromosomes"
         return "scaffolds and organelles" if not self.scaffolds and is_scaffold(name) else None
+
+    def stretch(self, name: str) -> tuple[int, int]:
+        """The start and end of what is wanted of a chromosome; (0, 0) if nothing is."""
+        if self.leaves_out(name := copy_name(name)):
+            return 0, 0
+        window = self.window
+        return (window.start, window.end) if window and means(window.name, name, False) else (0, LONGEST)
 
     def lone_name(self, notes: list[str]) -> str:
         """The chromosome of input that names none."""

@@ -98,40 +98,55 @@ class Parser:
     def blocks(self) -> Iterator[Block]:
         """Decompressing and parsing release the GIL, so the next block is made while this one is used."""
         blocks = self._blocks()
-        with ThreadPoolExecutor(1) as pool:
+        pool = ThreadPoolExecutor(1)  # its thread ends when the pool is collected
+        ahead = pool.submit(next, blocks, None)
+        while block := ahead.result():
             ahead = pool.submit(next, blocks, None)
-            while block := ahead.result():
-                ahead = pool.submit(next, blocks, None)
-                yield block
+            yield block
 
     def _blocks(self) -> Iterator[Block]:
         first_row = self._table.rows[0].line
         for first, content in text.blocks(self._table.path, BLOCK):
             if first < first_row:
                 content, first = "".join(content.split("\n", first_row - first)[first_row - first :]), first_row
-            block = self._quickly(content, first) or self._carefully(content, first)
+            # R and NumPy write some integers as 1e+06.
+            block = self._quickly(content, first, pa.int64()) or self._quickly(content, first, pa.float64())
+            block = block or self._carefully(content, first)
             if block:
                 yield block
 
-    def _quickly(self, content: str, first: int) -> Block | None:
+    def _quickly(self, content: str, first: int, integer: pa.DataType) -> Block | None:
         """The block, if its rows are as regular as a program writes them."""
         plain = content.translate(DIP_C_TABS) if self._head.is_dip_c else content
-        if '"' in plain or ("#" in plain and any(mark in "\n" + plain for mark in ("\n#", " #", "\ufeff#"))):
+        plain = plain.replace('"', "") if '"' in plain else plain
+        if "#" in plain and any(mark in "\n" + plain for mark in ("\n#", " #", "\ufeff#")):
             return None
         separator = self._table.separator
         line = plain[: max(plain.find("\n"), 0)] or plain[:4096].strip("\n").partition("\n")[0]
         fields, filled = line.split(separator), text.split(line, separator)
         if len(filled) != self._table.width or fields[: len(filled)] != filled or len(fields) < self._most:
             return None
-        types = {column: _TYPES[role] for role, column in self._columns.items()}
+        kinds = {role: integer if role_kind(role) == "integers" else _TYPES[role] for role in self._columns}
+        types = {column: kinds[role] for role, column in self._columns.items()}
         spare = dict.fromkeys(range(self._most, len(fields)), pa.null())  # after trailing separators; must be empty
         try:
             arrays = parse(plain, separator, len(fields), types | spare)[: len(types)]
         except pa.ArrowInvalid:
             return None
-        block = self._block(arrays, content, first)
-        has_gaps = any(array.null_count and array.type == pa.int64() for array in arrays)
-        return None if has_gaps or any("" in labels.words for labels in block.labels.values()) else block
+        block = Block({}, {}, self._locator(content, first))
+        for role, array in zip(self._columns, arrays, strict=True):
+            if role_kind(role) == "labels":
+                words = [word.strip() for word in array.dictionary.to_pylist()]
+                if "" in words:  # perhaps a blank row
+                    return None
+                block.labels[role] = Labels(words, np.from_dlpack(array.indices))
+            elif role_kind(role) == "numbers":
+                block.numbers[role] = floats(array)
+            elif not array.null_count and (integer == pa.int64() or text.is_whole(floats(array)).all()):
+                block.numbers[role] = np.from_dlpack(array).astype(np.int64, copy=False)
+            else:
+                return None
+        return block if len(arrays[0]) else None
 
     def _carefully(self, content: str, first: int) -> Block | None:
         """Split each line as leniently as the top of the file was, and name the first that is wrong."""
@@ -165,20 +180,8 @@ class Parser:
         for number, line in text.filled_lines(content, first):
             if not text.is_comment(line):
                 fields = dip_c_fields(line) if self._head.is_dip_c else text.split(line, self._table.separator)
-                if fields not in self._titles:  # files that were joined repeat their header
+                if fields and fields not in self._titles:  # files that were joined repeat their header
                     yield text.Row(number, fields)
-
-    def _block(self, arrays: list[pa.Array], content: str, first: int) -> Block:
-        numbers, labels = {}, {}
-        for role, array in zip(self._columns, arrays, strict=True):
-            if array.type == _LABELS:
-                words = [word.strip() for word in array.dictionary.to_pylist()]
-                labels[role] = Labels(words, np.from_dlpack(array.indices))
-            elif array.type == pa.float64():
-                numbers[role] = floats(array)
-            else:
-                numbers[role] = np.frombuffer(array.buffers()[1], np.int64, len(array))
-        return Block(numbers, labels, self._locator(content, first))
 
     def _locator(self, content: str, first: int) -> Callable[[int], str]:
         return lambda row: f"{self._table.path}, line {next(islice(self._rows(content, first), row, None)).line}"

@@ -101,8 +101,9 @@ def _file_stream(source: str, options: ReadOptions, resolution: int | None) -> S
 
 def _text_stream(path: Path, options: ReadOptions, resolution: int | None) -> Stream:
     head = detect.read_head(path)
-    layout = detect.find_layout(head, options.format)
-    stream = Stream(layout.name, sizes=_header_sizes(head))
+    notes: list[str] = []
+    layout = detect.find_layout(head, options.format, notes)
+    stream = Stream(layout.name, sizes=_header_sizes(head), notes=notes)
     stream.assembly = next((words[0] for words in head.tagged("genome_assembly") if words), None)
     if layout is detect.DENSE:
         matrix, labels = read_text_matrix(head.table)
@@ -132,7 +133,7 @@ def _refuse_unused(stream: Stream, options: ReadOptions, label: str) -> None:
     """An option that cannot apply would otherwise be ignored in silence."""
     if options.balance and stream.format not in ("cool", "mcool", "scool", "hic"):
         raise InputError(f"{label} stores no weights; --balance is for coolers and .hic files")
-    if options.bins and stream.format not in ("hic-pro", "dense", "npy", "sparse", "data frame"):
+    if options.bins and stream.format not in ("hic-pro", "dense", "npy", "sparse"):
         raise InputError(f"{label} ({stream.format}) has its own positions; --bins is for matrices and index lists")
     if options.cell and not stream.has_cells:
         raise InputError(f"{label} holds one map, so there is no cell to choose with --cell")

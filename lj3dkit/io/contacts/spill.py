@@ -13,7 +13,6 @@ from lj3dkit.io.contacts.rows import BATCH, batch_slices
 
 _BUCKETS = 1024
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
-_STATES = 3  # of an end's phase
 
 
 class Spill:
@@ -38,15 +37,11 @@ class Spill:
     def pixels(self, merger: Merger, chromosomes: tuple[Chromosome, ...], width: int) -> Links:
         """The sum of the rows in each pair of bins, apart for each pair of phases."""
         bins = Bins.regular(chromosomes, width)
-        origin = bins.offsets[:-1] - bins.start[bins.offsets[:-1]] // width
+        ranks = loci.Ranks(chromosomes, width)
         keys, counts = bytearray(), bytearray()
         for group in self._groups():
             links = merger.merge(group)
-            first, second = (
-                (origin.take(loci.chrom(end)) + loci.position(end) // width) * _STATES + loci.phase(end) + 1
-                for end in links.columns[:2]
-            )
-            key = np.minimum(first, second) << 32 | np.maximum(first, second)
+            key = ranks.keys(links)
             if links.count is None:
                 key, count = np.unique(key, return_counts=True)
             else:
@@ -61,7 +56,7 @@ class Spill:
         key.sort()
         start = np.maximum(bins.start, np.array([chromosome.start for chromosome in chromosomes])[bins.chain])
         chain, centre = bins.chain.astype(np.int64)[:, None], (start + bins.end)[:, None] // 2
-        locus = loci.pack(chain, centre, np.arange(_STATES) - 1).ravel()
+        locus = loci.pack(chain, centre, np.arange(loci.STATES) - 1).ravel()
         second = np.empty_like(key)
         for part in batch_slices(0, len(key)):
             second[part] = locus.take(key[part] & 0xFFFFFFFF)

@@ -28,13 +28,7 @@ def triplet_stream(
     stream: Stream, path: Path | None, blocks: Blocks, options: ReadOptions, resolution: int | None
 ) -> Stream:
     label = str(path or "the input")
-    used = np.empty(0, np.int64)
-    for block in blocks():
-        first, second = block.numbers["pos1"], block.numbers["pos2"]
-        refuse_first(block, np.minimum(first, second) < 0, "a bin or position is negative")
-        used = np.unique(np.concatenate([used, first, second]))
-        if used[-1] > MAX_BEADS:  # not indices, so there is no need to see them all
-            break
+    used = _used_numbers(blocks())
     if not len(used):
         return stream
 
@@ -58,6 +52,18 @@ def triplet_stream(
     if not bed:
         stream.spans = {}  # the last index need not be the last bin
     return stream
+
+
+def _used_numbers(blocks: Iterable[Block]) -> np.ndarray:
+    """The distinct numbers of the first two columns, ascending; only some of them if they cannot be indices."""
+    is_used = np.zeros(MAX_BEADS + 1, bool)
+    for block in blocks:
+        first, second = block.numbers["pos1"], block.numbers["pos2"]
+        refuse_first(block, np.minimum(first, second) < 0, "a bin or position is negative")
+        if max(first.max(), second.max()) > MAX_BEADS:
+            return np.unique(np.concatenate([np.flatnonzero(is_used), first, second]))
+        is_used[first] = is_used[second] = True
+    return np.flatnonzero(is_used)
 
 
 def _bed_beside(path: Path | None, format: str) -> str | None:
