@@ -74,7 +74,7 @@ def describe(figures: dict[str, Any]) -> str:
         ("Cis, trans", f"{figures['cis_share']:.1%}, {figures['trans_share']:.1%}"),
         ("Phased ends", f"{figures['phased_share']:.1%}"),
         ("Chromosomes", f"{len(figures['chromosomes']):,}"),
-        ("Supported resolution", format_size(figures["supported_resolution"])),
+        ("Supported resolution", width if figures["uneven_bins"] else format_size(figures["supported_resolution"])),
         (f"Beads at {width}", f"{figures['beads']:,}"),
         ("  empty", f"{figures['empty_bins']:,} ({figures['empty_bins'] / figures['beads']:.1%})"),
         (

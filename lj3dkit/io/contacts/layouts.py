@@ -82,8 +82,6 @@ LAYOUTS = (
 
 # Layouts that their columns cannot tell from those above, so that only --format chooses them.
 NAMED_ONLY = (
-    Layout("hickit", "read chrom1 pos1 chrom2 pos2 strand strand phase1 phase2", base=0, open_ended=True),
-    Layout("hickit", "read chrom1 pos1 chrom2 pos2", base=0, open_ended=True),
     Layout("bedpe", _INTERVALS, base=0, open_ended=True),
     Layout("bedpe-counts", f"{_INTERVALS} name count", base=0, open_ended=True),
     Layout("bin-indices", "pos1 pos2 count", base=0),

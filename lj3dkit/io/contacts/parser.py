@@ -1,5 +1,6 @@
 """The columns of a long table, a block at a time. Arrow parses; Python only tidies the blocks that Arrow refuses."""
 
+import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -122,7 +123,7 @@ class Parser:
         if "#" in plain and any(mark in "\n" + plain for mark in ("\n#", " #", "\ufeff#")):
             return None
         separator = self._table.separator
-        line = plain[: max(plain.find("\n"), 0)] or plain[:4096].strip("\n").partition("\n")[0]
+        line = match[0] if (match := re.search(".+", plain)) else ""
         fields, filled = line.split(separator), text.split(line, separator)
         if len(filled) != self._table.width or fields[: len(filled)] != filled or len(fields) < self._most:
             return None

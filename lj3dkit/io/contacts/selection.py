@@ -145,7 +145,7 @@ class Selection:
         beyond |= outside
         row = int(outside.argmax())
         self._first_beyond = self._first_beyond or (
-            f"{rows.locate(row)}: position {ends.start[row] + 1:,} lies beyond the end of "
+            f"{rows.locate(row)}: position {ends.start[row] + 1:,} lies beyond the end of chromosome "
             f"{named[ends.chrom[row]].name} ({size[row]:,} bp)"
         )
 
