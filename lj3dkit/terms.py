@@ -53,6 +53,7 @@ class Crowding:
 
     shape: Shape
     side: int = 12
+    size: np.ndarray | None = None  # how many beads each bead counts for, from 1/16 to 16, rounded to sixteenths
 
 
 Term = ListedPairs | OtherPairs | Bonds | Field | Crowding

@@ -1,4 +1,5 @@
 # Cubic cells over the lattice, folded into a small table so that the lattice itself is never allocated.
+from libc.math cimport cbrt
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from lj3dkit.moves cimport Site
@@ -22,6 +23,11 @@ cdef inline Grid make_grid(int32_t side, int32_t least_period) noexcept nogil:
     while slots < <uint32_t>(period * period * period):
         slots *= 2
     return Grid(side, (1ULL << 32) // side + 1, period, slots - 1, FAR_CORNER, FAR_CORNER, FAR_CORNER)
+
+
+cdef inline Grid make_crowding_grid(int32_t side, int32_t beads) noexcept nogil:
+    """Cells a period apart share a count. The period is several times the width of any compact structure."""
+    return make_grid(side, min(max(63, <int32_t>(3 * cbrt(beads))), 255))
 
 
 cdef inline int32_t cell_along(const Grid* grid, int32_t coordinate) noexcept nogil:

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, ceil, sqrt
 from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
 
-from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_grid, slot_of
+from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
 from lj3dkit.core._lookup cimport EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
 from lj3dkit.core._neighbours cimport Neighbours
 from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
@@ -56,7 +56,9 @@ cdef class Kernel:
     cdef int32_t hard_reach
 
     cdef Grid grid
-    cdef const double* crowding  # the energy of a cell, by the number of beads in it; or NULL
+    cdef const double* crowding  # the energy of a cell, by the total size of the beads in it; or NULL
+    cdef int32_t fullest
+    cdef const int32_t* size
     cdef int32_t* occupancy
     cdef uint32_t* slot
 
@@ -70,11 +72,11 @@ cdef class Kernel:
         self.sites = <Site*>&self.coordinates[0, 0]
 
         cdef const int32_t[::1] chain = bins.chain
-        cdef const int64_t[::1] offsets = bins.offsets, starts = tables.starts
-        cdef const Partner[::1] partners = tables.partners
+        cdef const int64_t[::1] offsets = bins.offsets, starts = tables.partners[0]
+        cdef const Partner[::1] partners = tables.partners[1]
         cdef const float[:, ::1] shapes = tables.shapes
         cdef const float[::1] soft_shape = tables.soft, hard_shape = tables.hard
-        self.owned = [tables, bins]
+        self.owned = [tables, bins, starts, partners]
         self.chains = Chains(beads, self.sites, &chain[0], &offsets[0])
         self.starts, self.partners, self.shapes = &starts[0], &partners[0], &shapes[0, 0]
         self.level_from = tables.level_from
@@ -82,7 +84,7 @@ cdef class Kernel:
         self.hard_shape, self.hard_reach = &hard_shape[0], tables.hard_reach
         self.soft, self.hard = self.list_neighbours(self.soft_reach), self.list_neighbours(self.hard_reach)
         if tables.crowding is not None:
-            self.set_up_crowding(tables.crowding, tables.cell_side)
+            self.set_up_crowding(tables.crowding.side, tables.crowding.size, tables.crowding.energy)
 
     cdef Neighbours list_neighbours(self, int32_t reach):
         if reach < 0:
@@ -93,9 +95,9 @@ cdef class Kernel:
             neighbours.insert(bead, self.sites[bead])
         return neighbours
 
-    cdef set_up_crowding(self, const double[::1] crowding, int32_t side):
-        # Cells a period apart share a count. The period is several times the width of any compact structure.
-        self.grid = make_grid(side, min(max(63, int(2.5 * self.chains.beads ** (1 / 3.0))), 255))
+    cdef set_up_crowding(self, int32_t side, const int32_t[::1] size, const double[::1] crowding):
+        self.grid = make_crowding_grid(side, self.chains.beads)
+        self.size, self.fullest = &size[0], crowding.shape[0] - 1
         cdef int32_t[::1] occupancy = np.zeros(self.grid.mask + 1, np.int32)
         cdef uint32_t[::1] slot = np.zeros(self.chains.beads, np.uint32)
         self.owned += [occupancy, slot]
@@ -125,7 +127,7 @@ cdef class Kernel:
                     total += self.felt(self.soft, self.soft_shape, self.soft_reach, bead, self.sites[bead]) / 2
                 if self.crowding != NULL:
                     count = self.occupancy[self.slot[bead]]
-                    total += self.crowding[count] / count
+                    total += self.crowding[min(count, self.fullest)] * self.size[bead] / count
         return total
 
     def force(self, int32_t first, sites):
@@ -235,18 +237,20 @@ cdef class Kernel:
     cdef inline double surroundings_change(self, int32_t bead, Site new) noexcept nogil:
         """What a move costs in crowding and in the energy between all pairs."""
         cdef double change = 0
-        cdef int32_t leaving, entering
+        cdef int32_t size, left, met
         cdef uint32_t slot
         if self.crowding != NULL:
             slot = slot_of(&self.grid, new)
-            leaving = self.occupancy[self.slot[bead]]
-            entering = self.occupancy[slot] - (slot == self.slot[bead])  # no branch: within a cell this cancels
-            change = (self.crowding[entering + 1] - self.crowding[entering]) - (
-                self.crowding[leaving] - self.crowding[leaving - 1]
-            )
+            size = self.size[bead]
+            left = self.occupancy[self.slot[bead]] - size
+            met = self.occupancy[slot] - size * (slot == self.slot[bead])  # no branch: within a cell this cancels
+            change = self.joining(met, size) - self.joining(left, size)
         if self.soft is not None:
             change += self.soft_change(bead, new)
         return change
+
+    cdef inline double joining(self, int32_t others, int32_t size) noexcept nogil:
+        return self.crowding[min(others + size, self.fullest)] - self.crowding[min(others, self.fullest)]
 
     cdef double soft_change(self, int32_t bead, Site new) noexcept nogil:
         cdef Site old = self.sites[bead]
@@ -273,9 +277,9 @@ cdef class Kernel:
 
     cdef inline void relocate(self, int32_t bead, Site new) noexcept nogil:
         if self.crowding != NULL:
-            self.occupancy[self.slot[bead]] -= 1
+            self.occupancy[self.slot[bead]] -= self.size[bead]
             self.slot[bead] = slot_of(&self.grid, new)
-            self.occupancy[self.slot[bead]] += 1
+            self.occupancy[self.slot[bead]] += self.size[bead]
         if self.soft is not None:
             self.soft.relocate(bead, self.sites[bead], new)
         if self.hard is not None:
@@ -295,7 +299,7 @@ cdef class Kernel:
             self.occupancy[self.slot[bead]] = 0
         for bead in range(self.chains.beads):
             self.slot[bead] = slot_of(&grid, self.sites[bead])
-            self.occupancy[self.slot[bead]] += 1
+            self.occupancy[self.slot[bead]] += self.size[bead]
 
     cdef void sample_positions(self) noexcept nogil:
         cdef int64_t* total = &self.position_sum[0, 0]

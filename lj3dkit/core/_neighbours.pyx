@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from libc.math cimport cbrt
 from libc.stdint cimport int64_t, uint32_t
 
 from lj3dkit.core._grid cimport FAR_CORNER, cell_along, make_grid, slot_of, slot_of_cell
@@ -33,7 +34,7 @@ cdef void mark_within "lj3dkit_mark_within"(
 cdef class Neighbours:
     def __init__(self, int32_t beads, int32_t reach):
         self.beads = beads
-        self.grid = make_grid(min(max(reach, 8), 4096), int(2 * beads ** (1 / 3.0)) + 2)
+        self.grid = make_grid(min(max(reach, 8), 4096), <int32_t>(2 * cbrt(beads)) + 2)
         self.head = np.full(self.grid.mask + 1, -1, np.int32)
         self.following = np.empty(beads, np.int32)
         self.axes = np.empty((3, beads), np.int32)

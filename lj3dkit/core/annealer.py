@@ -40,7 +40,7 @@ class Annealer:
         self.kernel = Kernel(tables, bins, sites, _seed(rng), bound)
         self._proposers, self._rng, self._checkpoint = proposers, rng, checkpoint
         self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers]
-        work = 10 + len(tables.partners) / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
+        work = 10 + 2 * tables.pair_count / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
         self._sweeps_per_call = max(1, int(WORK_PER_CALL / (work * sum(self._attempts))))
 
     def sweep(self, temperatures: np.ndarray, sample: bool = False, quota: int = -1) -> tuple[int, int]:

@@ -16,6 +16,7 @@ SQUARES = tabulated_squares()
 CLOSEST = 1e-3
 DISTANCES = np.maximum(np.sqrt(SQUARES), CLOSEST)
 PAIRS_AT_ONCE = 1 << 20
+SIZE_STEPS = 16
 
 
 def checked(shape: Shape, owner: str) -> Shape:
@@ -87,7 +88,16 @@ class Objective:
                 sides = {term.side, *(other.side for other in self.crowding)}
                 if len(sides) > 1 or term.side not in range(1, 1001):
                     raise PluginError(f"{owner}: crowding terms need one whole cell side from 1 to 1000, not {sides}")
-                self.crowding.append(Crowding(shape, int(term.side)))
+                self.crowding.append(Crowding(shape, int(term.side), self._sizes(term.size, owner)))
+
+    def _sizes(self, size: np.ndarray | None, owner: str) -> np.ndarray:
+        with blame(owner):
+            size = np.ones(len(self.bins)) * (1 if size is None else np.rint(np.asarray(size) * SIZE_STEPS) / SIZE_STEPS)
+        if size.ndim > 1 or not ((size > 0) & (size <= SIZE_STEPS)).all():
+            raise PluginError(f"{owner} must give each bead a size from 1/{SIZE_STEPS} to {SIZE_STEPS}")
+        if self.crowding and (size != self.crowding[0].size).any():
+            raise PluginError(f"{owner}: crowding terms must agree on the beads' sizes")
+        return size
 
     def _list(self, pairs: Pairs, shape: Shape, parameter: np.ndarray | None, owner: str, beads: int) -> None:
         term = ListedPairs(checked_pairs(pairs, beads, owner), shape)
@@ -121,7 +131,7 @@ class Objective:
                 total += self.between_all(np.maximum(distance, CLOSEST)).sum()
         for crowding in self.crowding:
             cells = (xyz // crowding.side).astype(np.int64) @ [1 << 42, 1 << 21, 1]
-            total += crowding.shape(np.unique(cells, return_counts=True)[1].astype(np.float64)).sum()
+            total += crowding.shape(np.bincount(np.unique(cells, return_inverse=True)[1], crowding.size)).sum()
         return float(total)
 
 

@@ -1,32 +1,56 @@
 """An objective evaluated once at every lattice distance, for the kernel to look up."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from lj3dkit.core._partners import partner_lists
-from lj3dkit.core.objective import DISTANCES, SQUARES, Objective, reach
+from lj3dkit.core.objective import DISTANCES, SIZE_STEPS, SQUARES, Objective, reach
 from lj3dkit.errors import InputError
-from lj3dkit.terms import ListedPairs
+from lj3dkit.terms import Crowding, ListedPairs
 
 FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not be NaN
 HIGHEST = 1e18
 CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
 NEGLIGIBLE = 1e-5  # of its range: where the energy between all pairs has faded enough to stop looking
+FULLEST_CELL = 2048  # beads; a cell that holds more costs no more
 WHOLE_LATTICE = 2**31 - 1
+
+
+class PairList(NamedTuple):
+    first: np.ndarray
+    second: np.ndarray  # bead number `beads` is the origin
+    table: np.ndarray  # a row of `shapes`
+    weight: np.ndarray
+
+
+class CrowdingTable(NamedTuple):
+    side: int
+    size: np.ndarray  # per bead, in steps of 1 / SIZE_STEPS
+    energy: np.ndarray  # of a cell, by the total size in it
 
 
 @dataclass(frozen=True, eq=False)
 class Tables:
     """E = sum of weight x shapes[class, d^2] over listed pairs + sum of soft[d^2] over all pairs + crowding."""
 
-    starts: np.ndarray  # bead b has partners[starts[b]:starts[b + 1]]
-    partners: np.ndarray
+    beads: int
+    lists: list[PairList]
     shapes: np.ndarray
     soft: np.ndarray
     hard: np.ndarray  # 1 at distances that no two beads may have
-    crowding: np.ndarray | None
-    cell_side: int
+    crowding: CrowdingTable | None
+
+    @cached_property
+    def partners(self) -> tuple[np.ndarray, np.ndarray]:
+        """`(starts, partners)`: bead b has partners[starts[b]:starts[b + 1]]."""
+        return partner_lists(self.beads, self.lists)
+
+    @property
+    def pair_count(self) -> int:
+        return sum(len(pairs.first) for pairs in self.lists)
 
     @property
     def level_from(self) -> int:
@@ -48,39 +72,37 @@ class Tables:
     def violations(self) -> "Tables":
         """Tables that are zero exactly where no rule is broken, and slope toward such a state elsewhere."""
         shapes = np.array([_distance_to_allowed(row == np.float32(FORBIDDEN)) for row in self.shapes], np.float32)
-        ruled = shapes.any(axis=1)[self.partners["table"][:-1] // shapes.shape[1]]
-        partners = self.partners[np.append(ruled, True)]
-        partners["weight"] = 1
-        starts = np.append(0, np.cumsum(ruled))[self.starts]
+        ruled = shapes.any(axis=1)
+        lists = [pairs._replace(weight=np.ones(len(pairs.first))) for pairs in self.lists if ruled[pairs.table].any()]
         soft = _distance_to_allowed(self.hard > 0).astype(np.float32)
-        return replace(
-            self, starts=starts, partners=partners, shapes=shapes, soft=soft, hard=np.zeros_like(soft), crowding=None
-        )
+        return Tables(self.beads, lists, shapes, soft, np.zeros_like(soft), None)
 
 
 def tabulate(objective: Objective) -> Tables:
     shapes, lists, rows = [], [], 0
     for term in objective.listed:
         table, classes = _tabulate_listed(term)
+        pairs = term.pairs
+        lists.append(PairList(pairs.first, pairs.second, np.broadcast_to(classes + rows, len(pairs)), pairs.weight))
         shapes.append(table)
-        lists.append(
-            (term.pairs.first, term.pairs.second, np.broadcast_to(classes + rows, len(term.pairs)), term.pairs.weight)
-        )
         rows += len(table)
     between_all = objective.between_all(DISTANCES)
     hard = np.isinf(between_all)
-    crowding = None
-    if objective.crowding:
-        counts = np.arange(1.0, len(objective.bins) + 2)
-        crowding = np.append(0, np.minimum(sum(term.shape(counts) for term in objective.crowding), HIGHEST))
     return Tables(
-        *partner_lists(len(objective.bins), lists),
+        len(objective.bins),
+        lists,
         np.vstack(shapes or [np.zeros(len(SQUARES), np.float32)]),
         _faded(np.where(hard, 0, between_all)),
         hard.astype(np.float32),
-        crowding,
-        objective.crowding[0].side if objective.crowding else 0,
+        _tabulate_crowding(objective.crowding) if objective.crowding else None,
     )
+
+
+def _tabulate_crowding(terms: list[Crowding]) -> CrowdingTable:
+    size = (np.asarray(terms[0].size) * SIZE_STEPS).astype(np.int32)
+    counts = np.arange(1, min(size.sum(), FULLEST_CELL * SIZE_STEPS) + 3 * SIZE_STEPS) / SIZE_STEPS
+    energy = np.clip(sum(term.shape(counts) for term in terms), -HIGHEST, HIGHEST)
+    return CrowdingTable(terms[0].side, size, np.append(0, energy))
 
 
 def _tabulate_listed(term: ListedPairs) -> tuple[np.ndarray, np.ndarray]:

@@ -14,6 +14,7 @@ from lj3dkit.contracts import Level
 from lj3dkit.core._kernel import BOUND
 from lj3dkit.core.annealer import Annealer
 from lj3dkit.core.objective import Objective, checked_pairs
+from lj3dkit.core.slopes import Slopes, differentiate
 from lj3dkit.core.tables import Tables, tabulate
 from lj3dkit.errors import PluginError, blame
 from lj3dkit.genome import Bins
@@ -36,6 +37,10 @@ class Problem:
     @cached_property
     def tables(self) -> Tables:
         return tabulate(self.objective)
+
+    @cached_property
+    def slopes(self) -> Slopes:
+        return differentiate(self.tables)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,9 +95,7 @@ class Job:
 
     def annealer(self, problem: Problem, xyz: np.ndarray, rng: np.random.Generator, bound: int = BOUND) -> Annealer:
         proposers = [_moves(sampler, problem.level) for sampler in self.recipe.all("sampler")]
-        with self._locks[problem.level.bins.resolution]:
-            tables = problem.tables
-        return Annealer(tables, problem.level.bins, xyz, proposers, rng, self.checkpoint, bound)
+        return Annealer(problem.tables, problem.level.bins, xyz, proposers, rng, self.checkpoint, bound)
 
     def _once(self, key: Any, make: Callable[[], Any]) -> Any:
         with self._locks[key]:

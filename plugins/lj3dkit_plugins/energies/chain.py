@@ -8,7 +8,7 @@ import lj3dkit
 class Chain:
     """Springs between neighbours in a chain: E = stiffness x (d / 8)^2."""
 
-    stiffness: float = lj3dkit.parameter(3.0, "The cost of a bond 8 lattice units long.", above=0)
+    stiffness: float = lj3dkit.parameter(4.5, "The cost of a bond 8 lattice units long.", above=0)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
         yield lj3dkit.Bonds(lambda distance: (distance / 8) ** 2, self.stiffness)

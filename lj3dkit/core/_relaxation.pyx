@@ -1,0 +1,234 @@
+"""Slides all beads down the slopes of the tables at once, off the lattice.
+
+Single moves spread a change along a chain by diffusion; steps with momentum carry it as a wave, which is far quicker.
+Each bead's step is its force over its stiffness, so one rate suits any energy and any number of contacts.
+"""
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from lj3dkit.core._grid cimport Grid, make_crowding_grid
+from lj3dkit.core._lookup cimport EXPONENT_BIAS, MANTISSA_BITS, float_bits
+from lj3dkit.moves cimport random_below
+
+cdef enum:
+    SLOPE_BITS = 5  # a table of slopes has 2^SLOPE_BITS entries for each doubling of 1 + d^2
+    SLOPES = 31 << SLOPE_BITS
+
+cdef struct Slope:
+    float pull  # force over distance
+    float stiffness
+
+cdef packed struct Spring:
+    int32_t first
+    int32_t second
+    int32_t table  # where its slopes start
+    float weight
+
+cdef struct Quad:  # x, y, z and one more number: the compiler makes one vector operation of a loop over them
+    float at[4]
+
+SPRING = np.dtype([("first", np.int32), ("second", np.int32), ("table", np.int32), ("weight", np.float32)])
+
+
+def slope_edges():
+    """The squared distances between which the entries of a table of slopes hold."""
+    octave, step = np.divmod(np.arange(SLOPES + 1), 1 << SLOPE_BITS)
+    return 2.0**octave * (1 + step / <double>(1 << SLOPE_BITS)) - 1
+
+
+cdef inline Quad clipped(Quad quad, float limit) noexcept nogil:
+    cdef int k
+    for k in range(4):
+        quad.at[k] = min(max(quad.at[k], -limit), limit)
+    return quad
+
+
+@cython.final
+cdef class Relaxation:
+    """The state of one replica. `slopes` is only read, so replicas share it."""
+
+    cdef const Spring[::1] springs
+    cdef const float[:, :, ::1] slopes
+    cdef int32_t beads
+    cdef float bound
+    cdef float[:, ::1] points  # and the origin, which stays
+    cdef float[:, ::1] velocity
+    cdef float[:, ::1] force  # the fourth number is the stiffness
+    cdef float[:, ::1] crowding_force
+    cdef float[:, ::1] point_sum
+    cdef int32_t samples
+    cdef uint64_t stream
+
+    cdef Grid grid
+    cdef const float[::1] size
+    cdef const float[::1] curvature  # of a cell's energy, by the whole number of beads in it
+    cdef float[::1] density
+    cdef uint32_t[::1] corner
+
+    def __init__(self, slopes, xyz, uint64_t seed, float bound):
+        self.springs, self.slopes, self.size, self.curvature = slopes.springs, slopes.pairs, slopes.size, slopes.curvature
+        self.beads, self.bound, self.stream = len(slopes.size), bound, seed
+        if np.shape(xyz) != (self.beads, 3) or not np.abs(xyz).max() <= bound:
+            raise ValueError(f"expected {self.beads} points within {bound} of the origin")
+        self.points, self.velocity, self.force, self.crowding_force, self.point_sum = np.zeros(
+            (5, self.beads + 1, 4), np.float32
+        )
+        np.asarray(self.points)[:self.beads, :3] = xyz
+        if slopes.side:
+            self.grid = make_crowding_grid(slopes.side, self.beads)
+            self.density = np.zeros(self.grid.mask + 2 + self.grid.period * (self.grid.period + 1) + 1, np.float32)
+            self.corner = np.zeros(self.beads, np.uint32)
+
+    def mean_positions(self):
+        """The average over the steps that were sampled, or else the present points."""
+        points = self.point_sum if self.samples else self.points
+        return np.asarray(points)[:self.beads, :3].astype(np.float64) / max(self.samples, 1)
+
+    def run(self, const double[::1] pressures, float rate, float momentum, float longest, bint sample):
+        """A step per entry of `pressures`, which scales crowding."""
+        cdef Py_ssize_t step
+        with nogil:
+            for step in range(pressures.shape[0]):
+                if self.grid.side:
+                    self.press(<float>pressures[step])
+                self.pull()
+                self.advance(rate, momentum, longest, sample)
+                self.samples += sample
+
+    cdef void pull(self) noexcept nogil:
+        cdef const Quad* points = <Quad*>&self.points[0, 0]
+        cdef const Slope* slopes = <Slope*>&self.slopes[0, 0, 0]
+        cdef const Spring* springs = &self.springs[0]
+        cdef Quad* force = <Quad*>&self.force[0, 0]
+        cdef Quad gap, square, total, sign = Quad([1, 1, 1, -1]), spare = Quad([0, 0, 0, 1])
+        cdef Spring spring
+        cdef Slope slope
+        cdef Py_ssize_t index
+        cdef float pull, stiffness
+        cdef int k
+        for index in range(self.springs.shape[0] - 1):
+            spring = springs[index]
+            for k in range(4):
+                gap.at[k] = points[spring.second].at[k] - points[spring.first].at[k]
+                square.at[k] = gap.at[k] * gap.at[k]
+            slope = slopes[
+                spring.table * SLOPES
+                + (float_bits((square.at[0] + square.at[1]) + (square.at[2] + 1)) >> (MANTISSA_BITS - SLOPE_BITS))
+                - (EXPONENT_BIAS << SLOPE_BITS)
+            ]
+            pull, stiffness = spring.weight * slope.pull, abs(spring.weight) * slope.stiffness
+            total = force[spring.first]
+            for k in range(4):
+                gap.at[k] = gap.at[k] * pull + spare.at[k] * stiffness
+                total.at[k] += gap.at[k]
+            force[spring.first] = total
+            total = force[spring.second]
+            for k in range(4):
+                total.at[k] -= gap.at[k] * sign.at[k]
+            force[spring.second] = total
+
+    cdef void press(self, float pressure) noexcept nogil:
+        """Crowding, smoothed: each bead is shared between the eight nearest cells, and pushed down their gradient."""
+        cdef const Quad* points = <Quad*>&self.points[0, 0]
+        cdef Quad* within = <Quad*>&self.crowding_force[0, 0]  # first a bead's place in its cell, then its force
+        cdef const float* size = &self.size[0]
+        cdef float* density = &self.density[0]
+        cdef float* cell
+        cdef uint32_t* corner = &self.corner[0]
+        cdef uint32_t row = self.grid.period, plane = row * row, mask = self.grid.mask, lowest = mask, highest = 0, slot
+        cdef float per_side = 1 / <float>self.grid.side, x, y, z, own, low_low, high_low, low_high, high_high, push
+        cdef int32_t bead, fullest = self.curvature.shape[0] - 1
+        cdef int32_t whole[4]
+        cdef Quad place, shift, near, slope, spread
+        cdef int k
+        # Cells are counted from far away, to round only positive numbers; the origin's slot is mid-table.
+        cdef uint32_t far = <uint32_t>(self.bound * per_side) + 2, start = mask // 2 - far * (1 + row + plane)
+        for k in range(4):
+            shift.at[k] = far + random_below(&self.stream, 1024) / <float>1024
+
+        for bead in range(self.beads):
+            for k in range(4):
+                place.at[k] = points[bead].at[k] * per_side + shift.at[k]
+                whole[k] = <int32_t>place.at[k]
+                place.at[k] -= whole[k]
+            within[bead] = place
+            slot = (start + whole[0] + row * whole[1] + plane * whole[2]) & mask
+            corner[bead], lowest, highest = slot, min(slot, lowest), max(slot, highest)
+            x, y, z = place.at[0], place.at[1], place.at[2] * size[bead]
+            high_high = y * z
+            low_high, high_low = z - high_high, y * size[bead] - high_high
+            low_low = size[bead] - z - high_low
+            share(density + slot, low_low, x)
+            share(density + slot + row, high_low, x)
+            share(density + slot + plane, low_high, x)
+            share(density + slot + plane + row, high_high, x)
+
+        for bead in range(self.beads):
+            place, cell = within[bead], density + corner[bead]
+            x, y, z = place.at[0], place.at[1], place.at[2]
+            slope = Quad([
+                cell[1] - cell[0], cell[row + 1] - cell[row],
+                cell[plane + 1] - cell[plane], cell[plane + row + 1] - cell[plane + row],
+            ])
+            near = Quad([cell[0], cell[row], cell[plane], cell[plane + row]])
+            for k in range(4):
+                near.at[k] += x * slope.at[k]
+            low_low, high_low = blend(near.at[0], near.at[1], y), blend(near.at[2], near.at[3], y)
+            own = blend(low_low, high_low, z)
+            push = pressure * per_side * size[bead] * self.curvature[min(<int32_t>own, fullest)]
+            # A bead would also push itself, toward the middle of its eight cells: take that part away.
+            for k in range(4):
+                spread.at[k] = 1 - 2 * place.at[k] * (1 - place.at[k])
+                place.at[k] = size[bead] * (2 * place.at[k] - 1)
+            within[bead] = Quad([
+                push * (
+                    place.at[0] * spread.at[1] * spread.at[2]
+                    - blend(blend(slope.at[0], slope.at[1], y), blend(slope.at[2], slope.at[3], y), z)
+                ),
+                push * (
+                    place.at[1] * spread.at[0] * spread.at[2] - blend(near.at[1] - near.at[0], near.at[3] - near.at[2], z)
+                ),
+                push * (place.at[2] * spread.at[0] * spread.at[1] - (high_low - low_low)),
+                abs(push) * per_side * (own + 3),
+            ])
+        memset(density + lowest, 0, (highest - lowest + plane + row + 2) * sizeof(float))
+
+    cdef void advance(self, float rate, float momentum, float longest, bint sample) noexcept nogil:
+        cdef Quad* points = <Quad*>&self.points[0, 0]
+        cdef Quad* velocity = <Quad*>&self.velocity[0, 0]
+        cdef Quad* force = <Quad*>&self.force[0, 0]
+        cdef Quad* point_sum = <Quad*>&self.point_sum[0, 0]
+        cdef const Quad* crowding = <Quad*>&self.crowding_force[0, 0]
+        cdef Quad total, step, point, nothing = Quad([0, 0, 0, 0])
+        cdef float gain, bound = self.bound
+        cdef int32_t bead
+        cdef int k
+        for bead in range(self.beads):
+            for k in range(4):
+                total.at[k] = force[bead].at[k] + crowding[bead].at[k]
+            gain = rate / (total.at[3] + <float>1e-9)
+            for k in range(4):
+                step.at[k] = momentum * velocity[bead].at[k] + gain * total.at[k]
+            step = clipped(step, longest)
+            for k in range(4):
+                point.at[k] = points[bead].at[k] + step.at[k]
+            point = clipped(point, bound)
+            velocity[bead], points[bead], force[bead] = step, point, nothing
+            if sample:
+                total = point_sum[bead]
+                for k in range(4):
+                    total.at[k] += point.at[k]
+                point_sum[bead] = total
+
+
+cdef inline void share(float* cell, float amount, float toward_next) noexcept nogil:
+    cell[0] += amount - amount * toward_next
+    cell[1] += amount * toward_next
+
+
+cdef inline float blend(float low, float high, float toward_high) noexcept nogil:
+    return low + toward_high * (high - low)

@@ -1,0 +1,65 @@
+"""Relaxation off the lattice, on the slopes of the same tables that the lattice kernel reads."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lj3dkit.core._kernel import BOUND
+from lj3dkit.core._relaxation import SPRING, Relaxation, slope_edges
+from lj3dkit.core.annealer import WORK_PER_CALL
+from lj3dkit.core.objective import SIZE_STEPS, SQUARES
+from lj3dkit.core.tables import Tables
+
+EDGES = slope_edges()
+RATE = 1.3  # of the step that would balance a bead's forces if the others stood still
+MOMENTUM = 0.9
+LONGEST_STEP = 4.0  # lattice units; keeps steep walls from throwing beads
+
+
+class Slopes(NamedTuple):
+    springs: np.ndarray
+    pairs: np.ndarray  # (class, interval of d^2, (force over distance, stiffness))
+    size: np.ndarray
+    curvature: np.ndarray
+    side: int  # 0 without crowding
+
+
+def can_relax(tables: Tables) -> bool:
+    """Forbidden distances have no slope, and only the lattice kernel finds neighbours."""
+    return not (tables.has_rules or tables.soft.any())
+
+
+def differentiate(tables: Tables) -> Slopes:
+    energy = np.array([np.interp(EDGES, SQUARES, row) for row in tables.shapes])
+    pull = 2 * np.diff(energy) / np.diff(EDGES)
+    distance = np.sqrt((EDGES[1:] + EDGES[:-1]) / 2)
+    stiffness = np.maximum(np.abs(pull), np.gradient(pull * distance, distance, axis=1))
+    springs, start = np.zeros(tables.pair_count + 1, SPRING), 0
+    for pairs in tables.lists:
+        for name, column in pairs._asdict().items():
+            springs[name][start : start + len(column)] = column
+        start += len(pairs.first)
+    size, curvature, side = np.ones(tables.beads), np.zeros(1), 0
+    if crowding := tables.crowding:
+        size, curvature, side = crowding.size / SIZE_STEPS, np.diff(crowding.energy[::SIZE_STEPS], 2), crowding.side
+    pairs32, size, curvature = (a.astype(np.float32) for a in (np.stack([pull, stiffness], axis=2), size, curvature))
+    return Slopes(springs, pairs32, size, curvature, side)
+
+
+def relax(
+    slopes: Slopes,
+    xyz: np.ndarray,
+    pressures: np.ndarray,
+    averaged: int,
+    rng: np.random.Generator,
+    checkpoint: Callable[[], None],
+) -> np.ndarray:
+    """Take a step for each of `pressures`, which scale crowding, and return the mean of the last `averaged`."""
+    state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), int(rng.integers(2**63)), BOUND)
+    at_once = max(1, WORK_PER_CALL // (len(slopes.springs) + 5 * len(xyz)))
+    for sample, phase in enumerate(np.split(pressures, [len(pressures) - averaged])):
+        for start in range(0, len(phase), at_once):
+            checkpoint()
+            state.run(phase[start : start + at_once], RATE, MOMENTUM, LONGEST_STEP, bool(sample))
+    return state.mean_positions()
