@@ -57,3 +57,8 @@ from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
 from .analysis.loci import Links as Links
 from .parameters import File as File
+from .analysis.distances import weights_at as weights_at
+from .analysis.imaging import Measured as Measured
+from .analysis.imaging import imaging_agreement as imaging_agreement
+from .contracts import Scan as Scan
+from .core.gradient import check_dense as check_dense

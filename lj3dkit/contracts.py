@@ -20,7 +20,9 @@ class Level:
     bins: Bins
     contacts: Contacts
     pairs: Pairs  # for an imputer, the binned counts; for the others, what the imputer made of them
-    xyz: np.ndarray | None = None  # the present structure, for an imputer that sets `uses_structure = True`
+    # For an imputer with `uses_structure = True`, the present structure. For an energy with `is_constraint = True`, a
+    # model folded without the constraints.
+    xyz: np.ndarray | None = None
 
 
 class Imputer(Protocol):
@@ -29,6 +31,12 @@ class Imputer(Protocol):
 
 
 class Energy(Protocol):
+    """The energy for contacts may also have either of these methods:
+
+    `unit(level) -> (name, lattice units in one)`: models are written in that unit.
+    `figures(level, structure) -> {name: number}`: they go in the summary, and a `Scan` can maximise one.
+    """
+
     def terms(self, level: Level) -> Iterable[Term]:
         """The terms to add up."""
 
@@ -55,6 +63,17 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Scan:
+    """Values to try for a parameter, such as `stress.alpha`, unless the user sets it. The first wins a tie."""
+
+    parameter: str
+    values: tuple[Any, ...]
+    maximise: str | None = None  # one of the energy's `figures`; None asks for the most negative Spearman correlation
+    only_with: str | None = None  # scan only if this other parameter has a value...
+    only_without: str | None = None  # ...or has none
+
+
+@dataclass(frozen=True)
 class Method:
     """A named recipe. Users can swap any part of it."""
 
@@ -68,3 +87,5 @@ class Method:
     models: int = 1
     resolution: int | None = None  # None: what the contacts support
     unit: Literal["native", "volume"] = "native"  # "volume" rescales models so that 1 Mb fills a unit cube
+    scans: tuple[Scan, ...] = ()  # run in order, each with the winners so far
+    consensus: bool = False  # the method is for bulk maps, so a model stands for a population

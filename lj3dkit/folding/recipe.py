@@ -30,13 +30,19 @@ class Plugged:
     role: str
     entry: Entry
     instance: Any
+    given: frozenset[str] = frozenset()  # the parameters that the user set
 
     @property
     def owner(self) -> str:
         return f"{self.entry.kind} {self.entry.name!r}"
 
+    @property
+    def values(self) -> dict[str, Any]:
+        """The parameters that have a value."""
+        return {name: value for name, value in asdict(self.instance).items() if value is not None}
+
     def settings(self) -> dict[str, Any]:
-        return {"name": self.entry.name} | {k: v for k, v in asdict(self.instance).items() if v is not None}
+        return {"name": self.entry.name} | self.values
 
 
 @dataclass(frozen=True)
@@ -58,13 +64,17 @@ class Recipe:
             for role in ROLES
         }
 
+    def holder(self, key: str) -> Plugged | None:
+        """The part that a parameter named like `energy.n` or `lj.n` belongs to, if this recipe has it."""
+        target, _, name = key.rpartition(".")
+        meant = (part for part in self.parts if target == (part.role if target in ROLES else part.entry.name))
+        return next((part for part in meant if hasattr(part.instance, name)), None)
+
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """This recipe with other values for parameters named like `energy.n` or `lj.n`."""
         values = _assign(changes, [(part.role, part.entry.name) for part in self.parts])
         parts = (
-            _plug(part.role, part.entry, {k: v for k, v in part.settings().items() if k != "name"} | new)
-            if new
-            else part
+            _plug(part.role, part.entry, part.values | new, part.given) if new else part
             for part, new in zip(self.parts, values, strict=True)
         )
         return replace(self, parts=tuple(parts))
@@ -75,12 +85,13 @@ def assemble(
 ) -> Recipe:
     """The method `name` with the roles in `swaps` refilled, energies `added`, and parameters changed."""
     method = registry.get("method", name).thing
-    chosen = []
+    chosen, given = [], []
     for role in ROLES:
         own = list(getattr(method, role)) if role in LISTS else [getattr(method, role)]
         tuned = {part.name: part.parameters for part in own}  # naming a method's own part keeps its tuning
         parts = swaps.get(role, own) + (list(added) if role == "add" else [])
         chosen += [(role, Part(part.name, {**tuned.get(part.name, {}), **part.parameters})) for part in parts]
+        given += [{} if any(part is mine for mine in own) else part.parameters for part in parts]
     names = [(ROLES[role], part.name) for role, part in chosen]
     for kind, twice in {item for item in names if names.count(item) > 1}:
         raise InputError(f"the {kind} {twice!r} is in the method twice; change it with --set {twice}.NAME=VALUE")
@@ -89,8 +100,8 @@ def assemble(
     entries = [_entry(registry, ROLES[role], part.name) for role, part in chosen]
     values = _assign(changes, [(role, part.name) for role, part in chosen])
     plugged = (
-        _plug(role, entry, {**part.parameters, **new})
-        for (role, part), entry, new in zip(chosen, entries, values, strict=True)
+        _plug(role, entry, {**part.parameters, **new}, frozenset({*stored, *new}))
+        for (role, part), entry, stored, new in zip(chosen, entries, given, values, strict=True)
     )
     return Recipe(name, method, tuple(plugged))
 
@@ -103,10 +114,12 @@ def _entry(registry: Registry, kind: str, name: str) -> Entry:
     return Entry(kind, name, SCHEDULES[name], "lj3dkit", "")
 
 
-def _plug(role: str, entry: Entry, values: Mapping[str, Any]) -> Plugged:
+def _plug(role: str, entry: Entry, values: Mapping[str, Any], given: frozenset[str]) -> Plugged:
     owner = f"{entry.kind} {entry.name!r}"
+    if role == "energy" and getattr(entry.thing, "is_constraint", False):
+        raise InputError(f"the {owner} is a constraint and ignores the contacts; use --add {entry.name}")
     with blame(owner):
-        return Plugged(role, entry, configure(entry.thing, values, owner))
+        return Plugged(role, entry, configure(entry.thing, values, owner), given)
 
 
 def _assign(changes: Mapping[str, Any], parts: list[tuple[str, str]]) -> list[dict[str, Any]]:

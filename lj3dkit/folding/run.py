@@ -8,14 +8,15 @@ import numpy as np
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.folding.choice import choose_method
+from lj3dkit.folding.consensus import describe_consensus, place_unmapped
 from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model
+from lj3dkit.folding.figures import own_figures, own_unit
 from lj3dkit.folding.job import Job
-from lj3dkit.folding.recipe import Recipe
 from lj3dkit.folding.request import FORMAT_VERSION, Request
-from lj3dkit.folding.resolution import supported_resolution
+from lj3dkit.folding.resolution import choose_bins
+from lj3dkit.folding.scans import run_scans
 from lj3dkit.folding.summary import assess
-from lj3dkit.folding.units import NATIVE_UNIT, VOLUME_UNIT, volume_scale
-from lj3dkit.genome import Bins
+from lj3dkit.folding.units import VOLUME_UNIT, volume_scale
 from lj3dkit.registry import Registry
 from lj3dkit.result import TRACE, Result
 from lj3dkit.sizes import format_size
@@ -25,12 +26,9 @@ MOST_POINTS = 200_000_000  # models x beads
 
 def fold_contacts(contacts: Contacts, request: Request, registry: Registry, threads: int, progress: bool) -> Result:
     notes = [*contacts.source.notes, *(f"An installed plugin was not loaded: {text}" for text in registry.problems)]
-    method = request.method
-    if method is None:
-        method, reason = choose_method(contacts)
-        notes.append(f"The method is {method}: {reason}.")
+    method, is_bulk = choose_method(contacts, request.method, notes)
     recipe = request.recipe(registry, method)
-    bins = _choose_bins(contacts, request.resolution, recipe, notes)
+    bins = choose_bins(contacts, request.resolution, recipe, notes)
     count = request.models or recipe.method.models
     if count * len(bins) > MOST_POINTS:
         raise InputError(f"{count:,} models of {len(bins):,} beads are past the limit of {MOST_POINTS:,} points in all")
@@ -42,14 +40,26 @@ def fold_contacts(contacts: Contacts, request: Request, registry: Registry, thre
             "joins a bead to itself; choose a finer --resolution, or other chromosomes"
         )
 
+    recipe = job.recipe = run_scans(job, request.seed, threads, notes)
+    unit, length = own_unit(job, bins.resolution)
     models = build_models(job, count, request.seed, threads, progress)
+    if recipe.method.consensus:
+        mapped = job.problem(bins.resolution).level.pairs.per_bead(len(bins)) > 0
+        models = [replace(model, xyz=place_unmapped(bins, model.xyz, mapped)) for model in models]
     selected = select_model(job, models, threads)
+    fit = own_figures(job, models[selected].xyz)
+    del job  # a dense map's terms take more memory than all that follows
     ensemble = as_ensemble(models)
     if recipe.method.unit == "volume":
         sized = [(model - model.mean(axis=0)) * volume_scale(bins, model) for model in ensemble.xyz]
-        ensemble = replace(ensemble, xyz=np.stack(sized))
-    ensemble = replace(ensemble, unit=VOLUME_UNIT if recipe.method.unit == "volume" else NATIVE_UNIT)
+        ensemble = replace(ensemble, xyz=np.stack(sized), unit=VOLUME_UNIT)
+    else:
+        ensemble = replace(ensemble, xyz=ensemble.xyz / length, unit=unit)
     ensemble, figures = assess(ensemble, selected, contacts, pairs)
+    if recipe.method.consensus or is_bulk:
+        figures = describe_consensus(figures, pairs, ensemble.xyz[selected], notes)
+    if fit:
+        notes.append(f"Fit: {', '.join(f'{name} = {value:.4g}' for name, value in fit.items())}.")
 
     choices = {"method": method, "resolution": bins.resolution, "models": count, "seed": request.seed}
     summary: dict[str, Any] = {
@@ -67,7 +77,9 @@ def fold_contacts(contacts: Contacts, request: Request, registry: Registry, thre
         "selected": selected,
         "energy": models[selected].energy,
         "unit": ensemble.unit,
+        "consensus": False,
         **figures,
+        "fit": fit,
         "notes": notes,
     }
     versions = {part.entry.origin: part.entry.version for part in recipe.parts if part.entry.version}
@@ -79,21 +91,6 @@ def fold_contacts(contacts: Contacts, request: Request, registry: Registry, thre
         "versions": versions | {"numpy": np.__version__},
     }
     return Result(ensemble, selected, contacts, np.array(models[selected].trace, TRACE), summary, settings)
-
-
-def _choose_bins(contacts: Contacts, resolution: int | None, recipe: Recipe, notes: list[str]) -> Bins:
-    if contacts.uneven_bins is not None and resolution in (None, contacts.uneven_bins.resolution):
-        return contacts.uneven_bins
-    usual = recipe.method.resolution
-    if resolution is None and usual and usual % (contacts.bin_size or 1) == 0:
-        resolution = usual
-        notes.append(f"The resolution is {format_size(usual)}, as {recipe.name} prescribes; --resolution changes it.")
-    elif resolution is None:
-        resolution = supported_resolution(contacts)
-        notes.append(
-            f"The resolution is {format_size(resolution)}, the finest that the contacts support."
-        )
-    return Bins.regular(contacts.chromosomes, resolution)
 
 
 def _plain(count: float) -> float:

@@ -1,0 +1,70 @@
+"""Stand-ins with a slope for the two things in an objective that have none: forbidden distances, and crowding."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from lj3dkit.core.objective import CLOSEST, DISTANCES, Objective
+from lj3dkit.errors import InputError
+from lj3dkit.terms import Crowding, ListedPairs, Shape
+
+WALL = 10.0  # the cost of reaching one lattice unit into a forbidden range; it grows with the square
+NARROWEST = 0.01  # a forbidden range narrower than this, such as exactly sqrt(8), means nothing off the lattice
+PROBES = np.union1d(np.arange(CLOSEST, 100, NARROWEST), DISTANCES[DISTANCES > 100])
+USE_LATTICE = "use a lattice schedule, such as --schedule multilevel"
+
+
+def smoothed(objective: Objective) -> Objective:
+    """`objective` with soft walls for forbidden distances, and a repulsion between pairs for crowding."""
+    return Objective(
+        objective.bins,
+        [_walled_pairs(term) for term in objective.listed],
+        [*map(_walled, objective.all_pairs), *(_repulsion(term, len(objective.bins)) for term in objective.crowding)],
+    )
+
+
+def _walled_pairs(term: ListedPairs) -> ListedPairs:
+    if term.parameter is None:
+        return replace(term, shape=_walled(term.shape))
+    extremes = np.array([[term.parameter.min()], [term.parameter.max()]])
+    if np.isinf(term.shape(*np.broadcast_arrays(DISTANCES[::16], extremes))).any():
+        raise InputError(
+            f"an energy forbids distances that differ from pair to pair, which has no gradient; {USE_LATTICE}"
+        )
+    return term
+
+
+def _walled(shape: Shape) -> Shape:
+    forbidden = np.isinf(shape(PROBES))
+    if not forbidden.any():
+        return shape
+    allowed = PROBES[~forbidden]
+    if not len(allowed):
+        raise InputError(f"an energy allows only single distances, which has no gradient; {USE_LATTICE}")
+
+    def walled(distance: np.ndarray) -> np.ndarray:
+        values = np.array(shape(distance))
+        inside = np.isinf(values)
+        if inside.any():
+            broken = distance[inside]
+            above = np.minimum(np.searchsorted(allowed, broken), len(allowed) - 1)
+            high, low = allowed[above], allowed[np.maximum(above - 1, 0)]
+            edge = np.where(np.abs(high - broken) < np.abs(low - broken), high, low)
+            values[inside] = shape(edge) + WALL * np.maximum(np.abs(broken - edge) - NARROWEST, 0) ** 2
+        return values
+
+    return walled
+
+
+def _repulsion(crowding: Crowding, beads: int) -> Shape:
+    """The cost of sharing a cell, times the chance that a ball of the cell's volume around one bead's holds both."""
+    costs = np.diff(np.append(0, crowding.shape(np.arange(1.0, min(beads, 64) + 2))), 2)
+    if not (np.isfinite(costs).all() and np.allclose(costs, costs[0])):
+        raise InputError(f"a crowding term that is not a cost per pair of beads has no gradient; {USE_LATTICE}")
+    diameter = crowding.side * np.cbrt(6 / np.pi)
+
+    def repulsion(distance: np.ndarray) -> np.ndarray:
+        apart = np.minimum(distance / diameter, 1)
+        return costs[0] * (1 - apart) ** 2 * (1 + apart / 2)
+
+    return repulsion
