@@ -19,11 +19,25 @@ _TRUTHS = {"yes": True, "on": True, "no": False, "off": False}  # msgspec knows 
 
 
 def parameter(
-    default: Any, help: str, *, above: float | None = None, least: float | None = None, most: float | None = None
+    default: Any,
+    help: str,
+    *,
+    above: float | None = None,
+    least: float | None = None,
+    most: float | None = None,
+    example: Any = None,
 ) -> Any:
-    """A dataclass field with a description and limits; a default of `...` means none. A plain default works too."""
-    default = MISSING if default is ... else default
-    return field(default=default, metadata={"help": help, "above": above, "least": least, "most": most})
+    """A dataclass field with a description and limits. A plain default works too.
+
+    A default of `...` means that users must give a value; `plugins check` then uses `example` (for a File, its text).
+    """
+    metadata = {"help": help, "above": above, "least": least, "most": most, "example": example}
+    return field(default=MISSING if default is ... else default, metadata=metadata)
+
+
+def default_of(item: Field) -> Any:
+    """MISSING if users must give a value."""
+    return item.default if item.default_factory is MISSING else item.default_factory()
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
@@ -40,8 +54,9 @@ def configure(cls: type, values: Mapping[str, Any], owner: str) -> Any:
     for name in values.keys() - declared.keys():
         raise unknown(f"{owner} parameter", name, declared)
     for name, item in declared.items():
-        if name not in values and item.default is MISSING and item.default_factory is MISSING:
-            raise InputError(f"{owner} needs a value for {name!r}; give it with --set")
+        if name not in values and default_of(item) is MISSING:
+            part = owner.rpartition(" ")[2].strip("'")
+            raise InputError(f"{owner} needs a value for {name!r}; give it with --set {part}.{name}=VALUE")
     return cls(**{name: _convert(value, types[name], declared[name], owner) for name, value in values.items()})
 
 

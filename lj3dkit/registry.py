@@ -4,8 +4,9 @@ import hashlib
 import pkgutil
 import re
 import sys
-from collections.abc import Iterable
-from dataclasses import dataclass, is_dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, is_dataclass
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -15,9 +16,12 @@ from typing import Any
 import pluggy
 
 from lj3dkit import hookspecs
-from lj3dkit.contracts import ENTRY_METHODS, Method
+from lj3dkit.contracts import ENTRY_METHODS, Method, Part
 from lj3dkit.errors import InputError, PluginError, blame
 from lj3dkit.parameters import unknown
+
+
+BUILT_IN = "lj3dkit"  # the origin of our own plugins
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,10 @@ class Entry:
     thing: Any  # a dataclass, or a Method
     origin: str  # a distribution or a file
     version: str  # the distribution's version or the file's checksum
+
+    @property
+    def owner(self) -> str:
+        return f"{self.kind} {self.name!r}"
 
 
 class Registry:
@@ -40,18 +48,18 @@ class Registry:
             (point.dist.name, point.dist.version, point) for point in entry_points(group="lj3dkit") if point.dist
         ]
         # Our own come first, so that they keep their names whatever else is installed.
-        for origin, version, point in sorted(installed, key=lambda found: (found[0] != "lj3dkit", found[0])):
+        for origin, version, point in sorted(installed, key=lambda found: (found[0] != BUILT_IN, found[0])):
             try:
-                with blame(f"plugin {point.name!r} of {origin}"):
+                with _loading(f"plugin {point.name!r} of {origin}"):
                     self.collect(_with_submodules(point.load()), origin, version)
-            except (PluginError, InputError) as error:
+            except PluginError as error:
                 self.problems.append(str(error))
-        for path in dict.fromkeys(Path(file).resolve() for file in files):
+        for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
             if not path.is_file():
-                raise InputError(f"the plugin file {path} does not exist")
+                raise InputError(f"the plugin file {path} {'is a folder' if path.is_dir() else 'does not exist'}")
             source = path.read_bytes()
             checksum = hashlib.sha256(source).hexdigest()
-            with blame(f"plugin {path}"):
+            with _loading(f"plugin {path}"):
                 if not self.collect([_run_file(path, source, checksum)], str(path), checksum):
                     raise PluginError("it registers nothing; add a hook, such as @lj3dkit.hookimpl register_energies")
 
@@ -68,11 +76,11 @@ class Registry:
             )
         entries = {kind: dict(named) for kind, named in self.entries.items()}
         for entry in offered:
-            _check(entry)
+            check_entry(entry)
             holder = entries[entry.kind].setdefault(entry.name, entry)
             if holder is not entry:
                 clash = f"the {entry.kind} name {entry.name!r} is already in use by {holder.origin}"
-                if holder.origin != "lj3dkit":
+                if holder.origin != BUILT_IN:
                     self._contested[entry.kind, entry.name] = f"{origin}: {clash}; uninstall or rename one of them"
                 raise PluginError(f"{clash}; choose another")
         self.entries = entries
@@ -82,22 +90,52 @@ class Registry:
         if (kind, name) in self._contested:
             raise PluginError(self._contested[kind, name])
         if name not in self.entries[kind]:
-            message = str(unknown(kind, name, self.entries[kind]))
-            raise InputError("\n".join([message, *(f"Not loaded: {problem}" for problem in self.problems)]))
+            raise self.missing(kind, name, self.entries[kind])
         return self.entries[kind][name]
 
+    def missing(self, what: str, name: str, known: Iterable[str]) -> InputError:
+        """The error for a name that is not found, perhaps because its plugin did not load."""
+        message = str(unknown(what, name, known))
+        return InputError("\n".join([message, *(f"Not loaded: {problem}" for problem in self.problems)]))
 
-def _check(entry: Entry) -> None:
-    what = f"{entry.kind} {entry.name!r}"
+
+@contextmanager
+def _loading(owner: str) -> Iterator[None]:
+    """While a plugin loads, even an InputError is its fault and not the user's."""
+    with blame(owner):
+        try:
+            yield
+        except InputError as error:
+            raise PluginError(str(error)) from error
+
+
+def check_entry(entry: Entry) -> None:
+    what = entry.owner
     if not isinstance(entry.name, str) or not re.fullmatch(r"[A-Za-z][\w-]*", entry.name):
         raise PluginError(f"{what}: a name is a letter and then letters, digits, - or _")
     if entry.kind == "method":
-        if not isinstance(entry.thing, Method):
-            raise PluginError(f"{what} must be an lj3dkit.Method")
+        _check_method(entry.thing, what)
+        if not entry.name.islower():
+            raise PluginError(f"{what}: the name of a method is in lower case")
     elif not (isinstance(entry.thing, type) and is_dataclass(entry.thing)):
         raise PluginError(f"{what} must be a class decorated with @dataclass(frozen=True)")
     elif not callable(getattr(entry.thing, ENTRY_METHODS[entry.kind], None)):
         raise PluginError(f"{what} needs a method called {ENTRY_METHODS[entry.kind]}")
+    elif any(item.name == "name" for item in fields(entry.thing)):
+        raise PluginError(f"{what} has a parameter called `name`, which run.toml keeps for the plugin's own; rename it")
+
+
+def _check_method(method: Any, what: str) -> None:
+    if not isinstance(method, Method):
+        raise PluginError(f"{what} must be an lj3dkit.Method")
+    if not all(isinstance(parts, tuple | list) for parts in (method.add, method.sampler)):
+        raise PluginError(f"{what}: `add` and `sampler` are tuples of lj3dkit.Part")
+    for part in (method.imputer, method.energy, method.schedule, method.selector, *method.add, *method.sampler):
+        if not isinstance(part, Part):
+            raise PluginError(f"{what}: write lj3dkit.Part({part!r}) for {part!r}")
+    for name, value in (("models", method.models), ("resolution", method.resolution or 1)):
+        if not isinstance(value, int) or value < 1:
+            raise PluginError(f"{what}: `{name}` must be a positive whole number, not {value!r}")
 
 
 def _with_submodules(plugin: Any) -> list[object]:
