@@ -1,5 +1,6 @@
 """Runs many jobs, on local processes or on a Dask cluster, and hands back each result as it arrives."""
 
+import logging
 import os
 import signal
 import threading
@@ -172,7 +173,10 @@ class _Cluster(Executor):
     def _capacity(self) -> int:
         if time.monotonic() > self._counted + 10:  # workers come and go
             with self._connection():
-                self._room = max(_LEAST_BACKLOG, 2 * sum(self._client.nthreads().values()))
+                threads = sum(self._client.nthreads().values())
+            if not threads:
+                logging.getLogger(__name__).warning("The scheduler at %s has no workers yet; waiting.", self._address)
+            self._room = max(_LEAST_BACKLOG, 2 * threads)
             self._counted = time.monotonic()
         return self._room
 

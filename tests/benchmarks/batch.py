@@ -1,0 +1,130 @@
+"""Speed, scaling and memory of `lj3dkit batch`, and its recovery from kill -9. Linux only.
+
+python tests/benchmarks/batch.py speed [--cells 500]
+python tests/benchmarks/batch.py kills [--kills 20]
+
+Further options go to `lj3dkit batch`.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import lj3dkit
+from lj3dkit.simulation import draw_contacts, simulate
+
+NUCLEI = 10  # each gives many cells, with contacts drawn afresh
+OPTIONS = ("--resolution", "1Mb", "--models", "1", "--write", "3dg")
+
+
+def make_cells(folder, count):
+    folder.mkdir()
+    nuclei = [simulate(assembly="mm10", resolution="200kb", seed=seed).truth for seed in range(min(NUCLEI, count))]
+    paths = [folder / f"cell{index:04}.pairs.gz" for index in range(count)]
+    for index, path in enumerate(paths):
+        lj3dkit.write_pairs(draw_contacts(nuclei[index % NUCLEI], 20_000, seed=index), path)
+    return paths
+
+
+def start(cells, output, options, cores=2):
+    allowed = sorted(os.sched_getaffinity(0))[:cores]
+    return psutil.Popen(
+        [sys.executable, "-m", "lj3dkit", "batch", *cells, "-o", output, *OPTIONS, *options],
+        stdout=subprocess.DEVNULL,
+        preexec_fn=lambda: os.sched_setaffinity(0, allowed),
+    )
+
+
+def measure(cells, output, options, cores):
+    """Wall and CPU seconds, and the peak memory in MB of the command and of its largest worker."""
+    before, process, peaks = os.times(), start(cells, output, options, cores), {}
+    while process.poll() is None:
+        with suppress(psutil.Error, OSError, IndexError):
+            for each in (process, *process.children()):
+                peaks[each.pid] = int(Path(f"/proc/{each.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+        time.sleep(0.1)
+    assert process.returncode == 0
+    after, own = os.times(), peaks.pop(process.pid)
+    wall, cpu = after.elapsed - before.elapsed, sum(after[2:4]) - sum(before[2:4])
+    print(
+        f"{len(cells):4} cells, {cores} core(s): {wall:6.1f} s wall, {cpu:6.1f} s CPU; "
+        f"peak {own:.0f} MB in the command, {max(peaks.values()):.0f} MB in a worker",
+        flush=True,
+    )
+    return wall
+
+
+def speed(folder, count, options):
+    cells = make_cells(folder / "cells", count)
+    measure(cells[: max(2, count // 5)], folder / "few", options, 2)
+    two = measure(cells, folder / "two", options, 2)
+    one = measure(cells, folder / "one", options, 1)
+    print(f"two cores are {one / two:.2f} times as fast as one\nwith every cell finished already:")
+    measure(cells, folder / "two", options, 2)
+
+
+def models(output):
+    """Every result in place. One that is not whole fails here."""
+    found = {}
+    for cell in sorted(output.glob("cells/*")):
+        json.loads((cell / "cell.json").read_text())
+        found[cell.name] = lj3dkit.load_result(cell).ensemble.xyz.tobytes(), (cell / "model.3dg").read_bytes()
+    return found
+
+
+def assert_same(output, reference):
+    assert models(output) == models(reference)
+    for name in ("radial.csv", "similarity.csv"):
+        assert (output / name).read_bytes() == (reference / name).read_bytes()
+    pd.testing.assert_frame_equal(
+        *(pd.read_csv(each / "cells.csv").drop(columns="seconds") for each in (output, reference))
+    )
+    assert not list(output.rglob(".partial-*"))
+
+
+def kills(folder, count, moments, options):
+    """Each kill falls on a fresh run, anywhere in its course, and is followed by a run to the end."""
+    cells, reference, output = make_cells(folder / "cells", count), folder / "reference", folder / "killed"
+    duration, expected = measure(cells, reference, options, 2), models(reference)
+    rng, finished = random.Random(0), []
+    while len(finished) < moments:
+        shutil.rmtree(output, ignore_errors=True)
+        process = start(cells, output, options)
+        time.sleep(rng.uniform(0, duration))
+        if process.poll() is not None:
+            continue
+        process.kill()
+        process.wait()
+        left = models(output)
+        assert left.items() <= expected.items()
+        finished.append(len(left))
+        assert start(cells, output, options).wait() == 0
+        assert_same(output, reference)
+    print(
+        f"{moments} kills, with {np.sort(finished).tolist()} of {count} cells in place: every resumed run is identical"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("topic", choices=["speed", "kills"])
+    parser.add_argument("--cells", type=int)
+    parser.add_argument("--kills", type=int, default=20)
+    arguments, extra = parser.parse_known_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.topic == "speed":
+            speed(Path(scratch), arguments.cells or 500, extra)
+        else:
+            kills(Path(scratch), arguments.cells or 12, arguments.kills, extra)
