@@ -203,7 +203,7 @@ cdef class Relaxation:
         cdef Quad* force = <Quad*>&self.force[0, 0]
         cdef Quad* point_sum = <Quad*>&self.point_sum[0, 0]
         cdef const Quad* crowding = <Quad*>&self.crowding_force[0, 0]
-        cdef Quad total, step, point, nothing = Quad([0, 0, 0, 0])
+        cdef Quad total, step, point, nothing = Quad([0, 0, 0, 0]), spatial = Quad([1, 1, 1, 0])
         cdef float gain, bound = self.bound
         cdef int32_t bead
         cdef int k
@@ -212,7 +212,7 @@ cdef class Relaxation:
                 total.at[k] = force[bead].at[k] + crowding[bead].at[k]
             gain = rate / (total.at[3] + <float>1e-9)
             for k in range(4):
-                step.at[k] = momentum * velocity[bead].at[k] + gain * total.at[k]
+                step.at[k] = (momentum * velocity[bead].at[k] + gain * total.at[k]) * spatial.at[k]
             step = clipped(step, longest)
             for k in range(4):
                 point.at[k] = points[bead].at[k] + step.at[k]
