@@ -1,4 +1,4 @@
-"""Minimises an objective off the lattice. Slopes come from the plugins' own functions, called at two close distances."""
+"""Minimises an objective off the lattice. Slopes come from the plugins' own functions, at two close distances."""
 
 import threading
 from collections.abc import Callable, Iterator

@@ -1,10 +1,87 @@
-"""The method for contacts that came without --method."""
+"""Tells a single cell from a population, and so chooses the method for contacts that came without --method."""
 
+import math
+from typing import Literal, NamedTuple
+
+from lj3dkit.analysis.patchiness import TILE, Patchiness, patchiness
 from lj3dkit.contacts import Contacts
+from lj3dkit.errors import InputError
+from lj3dkit.folding.recipe import Recipe
+from lj3dkit.folding.resolution import FEWEST_BEADS, FILLED, genome_length
+from lj3dkit.genome import Bins
+
+Kind = Literal["cell", "population", "sparse", "unclear"]
+METHODS = {"cell": "multiscale", "sparse": "multiscale", "population": "sammon"}
+
+# The most patchiness that a population shows and the least that a cell does, in tiles of 500 kb. Compartments whose
+# frequencies differ sixfold give 1.5, and a cell that touches a third of the tiles gives 3. Between chromosomes,
+# centromeres and active regions gather in every cell, yet each chromosome of one cell meets only a few others.
+WITHIN, BETWEEN = (1.5, 3.0), (4.0, 16.0)
+SURE = 3.0  # standard deviations
+MOST_PER_MB_IN_A_CELL = 16_000  # 4,000 restriction fragments in four copies, each ligated at both ends
 
 
-def choose_method(contacts: Contacts, asked: str | None, notes: list[str]) -> tuple[str, bool]:
-    """A method's name, and whether the contacts are of a population."""
-    if asked is None:
-        notes.append("The method is multiscale: it is the default for single cells.")
-    return asked or "multiscale", False
+class Finding(NamedTuple):
+    kind: Kind
+    reason: str
+
+
+def choose_method(contacts: Contacts, asked: str | None, notes: list[str]) -> tuple[str, Kind]:
+    """The method to use, and what the contacts seem to be."""
+    kind, reason = classify(contacts)
+    if asked is not None:
+        return asked, kind
+    if kind == "unclear":
+        raise InputError(
+            f"cannot tell whether {contacts.source.path or 'the input'} is a single cell or a population: {reason}; "
+            f"give --method {METHODS['cell']} for a cell, or --method {METHODS['population']} for a bulk map"
+        )
+    notes.append(f"The method is {METHODS[kind]}: {reason}.")
+    return METHODS[kind], kind
+
+
+def mismatch_notes(recipe: Recipe, kind: Kind) -> list[str]:
+    """A warning if the method is meant for the other kind of contacts."""
+    if kind != ("cell" if recipe.method.consensus else "population"):
+        return []
+    return [f"The contacts look like a {kind}'s, which {recipe.name} is not meant for; try --method {METHODS[kind]}."]
+
+
+def classify(contacts: Contacts) -> Finding:
+    """By how the distant contacts cluster, within chromosomes and between them."""
+    within, between = patchiness(contacts)
+    votes = {_vote(within, *WITHIN), _vote(between, *BETWEEN)} - {None}
+    measured = " and ".join(
+        f"{each.ratio:.1f} times {where}"
+        for each, where in ((within, "within chromosomes"), (between, "between chromosomes"))
+        if max(each.observed, each.expected) >= SURE**2
+    )
+    pattern = f"against chance, they fall together {measured}"
+    if votes == {"cell"}:
+        return Finding("cell", f"distant contacts cluster in patches, as a single cell's do ({pattern})")
+    if votes == {"population"}:
+        return Finding("population", f"distant contacts spread out, as a population's do ({pattern})")
+    if len(contacts) > MOST_PER_MB_IN_A_CELL * genome_length(contacts) / 1e6 > MOST_PER_MB_IN_A_CELL / 100:
+        return Finding("population", "more pairs of loci are in contact than the DNA of a single cell could join")
+    if len(contacts.chromosomes) == 1 and _is_sparse(contacts):
+        return Finding("sparse", "the contacts are too few to tell a cell from a population, or for any bulk method")
+    if measured:
+        return Finding("unclear", f"its distant contacts fit neither pattern clearly ({pattern})")
+    return Finding("unclear", "it has too few distant contacts")
+
+
+def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) -> Kind | None:
+    """One kind, if the count rules out the other."""
+    blur = math.sqrt(TILE / found.tile)  # wide tiles average patches away
+    low, high = (1 + (bound - 1) * blur for bound in (most_of_population, least_of_cell))
+    if found.excess(low) > SURE and found.ratio > math.sqrt(low * high):
+        return "cell"
+    return "population" if found.excess(high) < -SURE and found.ratio <= low else None
+
+
+def _is_sparse(contacts: Contacts) -> bool:
+    """Whether most pairs lack a contact even on the fewest beads worth folding."""
+    bins = Bins.regular(contacts.chromosomes, max(genome_length(contacts) // FEWEST_BEADS, contacts.bin_size or 1))
+    pairs = contacts.binned(bins)
+    mapped = max(int((pairs.per_bead(len(bins)) > 0).sum()), len(bins) // 2)
+    return len(pairs) <= FILLED * math.comb(mapped, 2)

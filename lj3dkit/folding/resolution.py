@@ -39,7 +39,7 @@ def supported_resolution(contacts: Contacts) -> int:
     """The finest usual bin size at which a bead has, on average, three partners. Never finer than binned input."""
     if contacts.uneven_bins is not None:
         return contacts.uneven_bins.resolution
-    length, candidates = _length(contacts), _candidates(contacts)
+    length, candidates = genome_length(contacts), _candidates(contacts)
     copies = 1 if contacts.phase1 is None else 2
     for size in candidates[:-1]:
         beads = copies * length / size
@@ -55,7 +55,7 @@ def filled_resolution(contacts: Contacts) -> int:
     """The finest usual bin size at which half of the pairs within chromosomes have a contact, for a bulk map."""
     candidates = _candidates(contacts, (*USUAL, *BULK_ONLY, contacts.bin_size or USUAL[0]))
     for size in candidates[:-1]:
-        if _length(contacts) / size <= MOST_BULK_BEADS:
+        if genome_length(contacts) / size <= MOST_BULK_BEADS:
             bins = Bins.regular(contacts.chromosomes, size)
             seen = np.zeros((len(bins), len(bins)), bool)
             for start in range(0, len(contacts), ROWS_AT_ONCE):
@@ -67,7 +67,7 @@ def filled_resolution(contacts: Contacts) -> int:
     return candidates[-1]
 
 
-def _length(contacts: Contacts) -> int:
+def genome_length(contacts: Contacts) -> int:
     return sum(chromosome.end - chromosome.start for chromosome in contacts.chromosomes)
 
 
@@ -75,4 +75,4 @@ def _candidates(contacts: Contacts, sizes: tuple[int, ...] = USUAL) -> list[int]
     """Whole multiples of the input's bins near `sizes`, ascending, that leave enough beads."""
     unit = contacts.bin_size or 1
     candidates = sorted({max(1, round(size / unit)) * unit for size in sizes})
-    return [size for size in candidates if _length(contacts) / size >= FEWEST_BEADS] or candidates[:1]
+    return [size for size in candidates if genome_length(contacts) / size >= FEWEST_BEADS] or candidates[:1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
-from lj3dkit.folding.choice import choose_method
+from lj3dkit.folding.choice import choose_method, mismatch_notes
 from lj3dkit.folding.consensus import describe_consensus, place_unmapped
 from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model
 from lj3dkit.folding.figures import own_figures, own_unit
@@ -26,8 +26,9 @@ MOST_POINTS = 200_000_000  # models x beads
 
 def fold_contacts(contacts: Contacts, request: Request, registry: Registry, threads: int, progress: bool) -> Result:
     notes = [*contacts.source.notes, *(f"An installed plugin was not loaded: {text}" for text in registry.problems)]
-    method, is_bulk = choose_method(contacts, request.method, notes)
+    method, kind = choose_method(contacts, request.method, notes)
     recipe = request.recipe(registry, method)
+    notes += mismatch_notes(recipe, kind)
     bins = choose_bins(contacts, request.resolution, recipe, notes)
     count = request.models or recipe.method.models
     if count * len(bins) > MOST_POINTS:
@@ -56,7 +57,7 @@ def fold_contacts(contacts: Contacts, request: Request, registry: Registry, thre
     else:
         ensemble = replace(ensemble, xyz=ensemble.xyz / length, unit=unit)
     ensemble, figures = assess(ensemble, selected, contacts, pairs)
-    if recipe.method.consensus or is_bulk:
+    if recipe.method.consensus or kind == "population":
         figures = describe_consensus(figures, pairs, ensemble.xyz[selected], notes)
     if fit:
         notes.append(f"Fit: {', '.join(f'{name} = {value:.4g}' for name, value in fit.items())}.")

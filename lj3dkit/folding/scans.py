@@ -28,12 +28,7 @@ def run_scans(job: Job, seed: int, threads: int, notes: list[str]) -> Recipe:
     small, stop, chosen = _small(job), Event(), {}
 
     def score(scan: Scan, value: Any) -> float:
-        trial = replace(small, recipe=recipe.changed({**chosen, scan.parameter: value}), stop=stop)
-        xyz = trial.recipe["schedule"].instance.build(trial, np.random.default_rng(seed), lambda _: None).xyz
-        if scan.maximise is not None:
-            return own_figures(trial, xyz).get(scan.maximise, -math.inf)
-        correlation = frequency_spearman(trial.counts(trial.bins.resolution).pairs, xyz)
-        return -math.inf if math.isnan(correlation) else -correlation
+        return _score(replace(small, recipe=recipe.changed({**chosen, scan.parameter: value}), stop=stop), scan, seed)
 
     with ThreadPoolExecutor(threads) as pool:
         try:
@@ -48,6 +43,14 @@ def run_scans(job: Job, seed: int, threads: int, notes: list[str]) -> Recipe:
         values = ", ".join(f"{key} = {value}" for key, value in chosen.items())
         notes.append(f"A scan{where} chose {values}; --set fixes a value and skips its scan.")
     return recipe.changed(chosen)
+
+
+def _score(trial: Job, scan: Scan, seed: int) -> float:
+    xyz = trial.recipe["schedule"].instance.build(trial, np.random.default_rng(seed), lambda _: None).xyz
+    if scan.maximise is not None:
+        return own_figures(trial, xyz).get(scan.maximise, -math.inf)
+    correlation = frequency_spearman(trial.counts(trial.bins.resolution).pairs, xyz)
+    return -math.inf if math.isnan(correlation) else -correlation
 
 
 def _applies(scan: Scan, recipe: Recipe) -> bool:

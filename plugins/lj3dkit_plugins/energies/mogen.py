@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,14 +15,15 @@ class Mogen:
     """With s = d^2, minimises minus the sum of W1 F tanh(dc2 - s) + W2 tanh(s - dmin2) over contacts,
     W1 Fmax tanh(damax2 - s) + W2 tanh(s - dmin2) over bonds, and W3 tanh(dmax2 - s) + W4 tanh(s - dc2) over the rest.
 
-    F is the frequency over the contacts' mean. From MOGEN (Trieu and Cheng 2016).
+    F is (frequency / the contacts' median)^power. From MOGEN (Trieu and Cheng 2016).
     """
 
-    share: float = lj3dkit.parameter(0.8, "The share of pairs, the most frequent, that are contacts.", above=0, most=1)
+    share: float = lj3dkit.parameter(0.8, "At most this share of all pairs count as contacts.", above=0, most=1)
     w1: float = lj3dkit.parameter(1.0, "Holds contacts within dc.", least=0)
+    power: float = lj3dkit.parameter(1.0, "Below 1, rare contacts weigh more against frequent ones.", least=0, most=4)
     w2: float = lj3dkit.parameter(0.001, "Keeps contacts beyond dmin.", least=0)
     w3: float = lj3dkit.parameter(0.001, "Holds other pairs within dmax.", least=0)
-    w4: float = lj3dkit.parameter(1.0, "Keeps other pairs beyond dc.", least=0)
+    w4: float = lj3dkit.parameter(2.8, "Keeps other pairs beyond dc.", least=0)
     dmin2: float = lj3dkit.parameter(0.2, "The square of the shortest distance.", least=0)
     damax2: float = lj3dkit.parameter(1.5, "The square of the longest bond.", above=0)
     dc2: float = lj3dkit.parameter(6.0, "The square of the contact distance.", above=0)
@@ -32,7 +34,7 @@ class Mogen:
         if not len(contacts):
             return
         area = self.unit(level)[1] ** 2
-        frequency = contacts.weight / contacts.weight.mean()
+        frequency = (contacts.weight / np.median(contacts.weight)) ** self.power
         apart = ~_bonded(contacts, level.bins)
 
         def nearer(distance: np.ndarray, square: float) -> np.ndarray:
@@ -53,14 +55,17 @@ class Mogen:
         contacts, others = (pairs.distances(structure.xyz) <= limit for pairs in self._classes(level))
         shares = {"contacts_within": contacts, "non_contacts_beyond": ~others}
         figures = {name: float(met.mean()) for name, met in shares.items() if len(met)}
-        return figures | {"mean_satisfied": sum(figures.values()) / max(len(figures), 1)}
+        return figures | {
+            "satisfied": math.prod(figures.values()) ** (1 / max(len(figures), 1))
+        }  # their geometric mean
 
     def _classes(self, level: lj3dkit.Level) -> tuple[lj3dkit.Pairs, lj3dkit.Pairs]:
         """The contacts; and the other pairs, but not bonds, and not those of a bead that nothing was mapped to."""
         lj3dkit.check_dense(level.bins, "the energy 'mogen'")
         pairs = observed(level.pairs)
-        contacts = pairs[pairs.weight >= np.quantile(pairs.weight, 1 - self.share)] if len(pairs) else pairs
         mapped = pairs.per_bead(len(level.bins)) > 0
+        surplus = len(pairs) - math.ceil(self.share * math.comb(int(mapped.sum()), 2))
+        contacts = pairs[pairs.weight >= np.partition(pairs.weight, surplus)[surplus]] if surplus > 0 else pairs
         other = np.triu(np.outer(mapped, mapped), 1)
         other[contacts.first, contacts.second] = other[level.bins.bonds, level.bins.bonds + 1] = False
         first, second = (ends.astype(np.int32) for ends in np.nonzero(other))

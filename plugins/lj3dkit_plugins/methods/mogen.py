@@ -9,9 +9,8 @@ MOGEN = lj3dkit.Method(
     schedule=Part("gradient"),
     models=2,
     scans=(
-        Scan("mogen.w4", (1.0, 0.25, 0.5, 0.7, 1.4, 2.0, 4.0), "mean_satisfied"),
-        Scan("mogen.w2", (0.001, 0.1, 1.0), "mean_satisfied"),
-        Scan("mogen.w3", (0.001, 0.1, 1.0), "mean_satisfied"),
+        Scan("mogen.power", (1.0, 0.5), "satisfied"),
+        Scan("mogen.w4", (0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6), "satisfied"),
     ),
     consensus=True,
 )
