@@ -211,6 +211,11 @@ def test_a_dense_matrix_is_its_region_or_holds_it():
     assert read_contacts(matrix, resolution=10, region="1:10-30").count.tolist() == [2]
 
 
+def test_empty_cells_of_a_dense_matrix_are_missing(read):
+    contacts = read(",0,1,2,3\n0,,,,\n1,,5,,2\n2,,,,\n3,,2,,1\n", resolution=10)
+    assert (contacts.pos1.tolist(), contacts.pos2.tolist()) == ([15, 15, 35], [15, 35, 35])
+
+
 def test_uneven_bins_follow_the_selection(read):
     bins = "1 0 30\n1 30 100\n1 150 160\n1 160 200\n2 0 70\n"
     whole = read("\n".join(["1 1 1 1 1"] * 5), bins=bins)

@@ -1,5 +1,6 @@
 """Square matrices as text, with or without labels."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import pyarrow as pa
 from lj3dkit.errors import InputError
 from lj3dkit.io import text
 from lj3dkit.io.contacts.dense import check_size
-from lj3dkit.io.contacts.parser import floats, parse
+from lj3dkit.io.contacts.parser import BLOCK, floats, parse
+
+Cells = tuple[str, np.ndarray]  # the label and the numbers of a row
 
 
 def read_text_matrix(table: text.Table) -> tuple[np.ndarray, list[str] | None]:
@@ -21,13 +24,11 @@ def read_text_matrix(table: text.Table) -> tuple[np.ndarray, list[str] | None]:
     widest = max(len(row.fields) for row in table.rows)
     check_size(str(path), widest - 3)
 
+    if len(table.rows[0].fields) == widest - 1 and _is_axis(_numbers(table.rows[0].fields)):
+        top += 1  # a header from R, which writes no corner above the row labels
+
     labels, cells, room, width, shortest = [], bytearray(), 0, 0, (np.inf, 0)
-    for number, line in text.numbered_lines(path):
-        if number < top or text.is_comment(line):
-            continue
-        if number == top and len(table.rows[0].fields) == widest - 1 and _is_axis(_numbers(table.rows[0].fields)):
-            continue  # R writes no corner above the row labels
-        label, values = _split_row(path, number, line, separator, words)
+    for (number, line), (label, values) in _rows(path, top, separator, words):
         # Empty cells at the end of a row are missing values, but absent ones mean that the row is cut short.
         length = len(values) if separator == " " else line.count(separator) + 1 - words
         room = room or max(length, widest - words)
@@ -49,20 +50,40 @@ def _starts_with_intervals(table: text.Table) -> bool:
     return len(edges) == 3 and all(b[1] - b[0] > 99 and a[0] < a[1] == b[0] for a, b in pairwise(edges))
 
 
-def _split_row(path: str | Path, number: int, line: str, separator: str, words: int) -> tuple[str, np.ndarray]:
-    """The first `words` fields, and the numbers after them. Arrow reads a row as one column, which is fastest."""
+def _rows(path: str | Path, top: int, separator: str, words: int) -> Iterator[tuple[tuple[int, str], Cells]]:
+    """Each numbered line from `top` on, with its cells. The label is the first `words` fields."""
+    for first, block in text.blocks(path, BLOCK):
+        lines = [(n, line) for n, line in text.filled_lines(block, first) if n >= top and not text.is_comment(line)]
+        cells = _quickly([line for _, line in lines], separator, words)
+        yield from zip(lines, cells or (_carefully(path, *line, separator, words) for line in lines), strict=True)
+
+
+def _quickly(lines: list[str], separator: str, words: int) -> list[Cells] | None:
+    """Arrow reads all the numbers as one column, which is much faster than thousands of columns."""
+    parts = [line.strip(" ").rstrip("\t,; ").split(separator, words) for line in lines]
+    if not all(len(fields) > words and all(fields) for fields in parts):
+        return None
+    column = separator.join(fields[-1] for fields in parts).replace(separator, "\n")
     try:
-        *label, rest = line.strip(" ").rstrip("\t,; ").split(separator, words)
-        values = floats(parse(rest.replace(separator, "\n"), "\x1f", 1, {0: pa.float64()})[0])
-        if len(values) == rest.count(separator) + 1 and len(label) == words and all(label):
-            return " ".join(label).replace('"', "").strip(), values
+        values = floats(parse(column, "\x1f", 1, {0: pa.float64()})[0])
     except pa.ArrowInvalid:
-        pass
+        return None
+    ends = np.cumsum([fields[-1].count(separator) + 1 for fields in parts])
+    if len(values) != ends[-1]:  # Arrow skips empty cells
+        return None
+    labels = (" ".join(fields[:-1]).replace('"', "").strip() for fields in parts)
+    return list(zip(labels, np.split(values, ends[:-1]), strict=True))
+
+
+def _carefully(path: str | Path, number: int, line: str, separator: str, words: int) -> Cells:
     fields = text.split(line, separator)
-    for column, field in enumerate(fields[words:], words):
-        if not text.is_number(field) and field not in text.MISSING:
-            raise text.line_error(path, number, text.not_a_number(field, column))
-    return " ".join(fields[:words]), _numbers(fields[words:])
+    values = np.empty(len(fields[words:]))
+    for index, field in enumerate(fields[words:]):
+        try:
+            values[index] = np.nan if field in text.MISSING else float(field)
+        except ValueError:
+            raise text.line_error(path, number, text.not_a_number(field, words + index)) from None
+    return " ".join(fields[:words]), values
 
 
 def _numbers(fields: list[str]) -> np.ndarray:
