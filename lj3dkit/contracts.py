@@ -88,4 +88,5 @@ class Method:
     resolution: int | None = None  # None: what the contacts support
     unit: Literal["native", "volume"] = "native"  # "volume" rescales models so that 1 Mb fills a unit cube
     scans: tuple[Scan, ...] = ()  # run in order, each with the winners so far
+    while_scanning: Mapping[str, Any] = field(default_factory=dict)  # quicker settings for a scan's trials
     consensus: bool = False  # the method is for bulk maps, so a model stands for a population

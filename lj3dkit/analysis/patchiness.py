@@ -18,13 +18,14 @@ PIXELS_PER_SIDE = 16
 WIDEST_PLAIN_PIXEL = 1_000_000  # one cell can occupy most wider pixels, so they weigh in by their counts
 DISTANT = 2_000_000  # beyond domains and loops, which cluster a population's contacts too
 NEAREST_TILES = 3
-ODD_TILES = 3  # the most crowded tiles count only as much as the next, since any map has a few mapping errors
+ODD_TILES = 3
 MOST_ROWS = 300_000
 
 
 @dataclass(frozen=True)
 class Patchiness:
     observed: float  # pairs of occupied pixels that share a tile
+    trimmed: float  # the same, with the most crowded tiles cut down to the next: any map has a few mapping errors
     expected: float
     load: float  # other occupied pixels that are expected in a contact's tile
     tile: int  # in base pairs
@@ -33,9 +34,9 @@ class Patchiness:
     def ratio(self) -> float:
         return self.observed / self.expected if self.expected else math.nan
 
-    def excess(self, ratio: float) -> float:
-        """By how many standard deviations the count is above what a true `ratio` would give."""
-        return 2 * (math.sqrt(self.observed) - math.sqrt(ratio * self.expected)) / math.sqrt(1 + 2 * ratio * self.load)
+    def excess(self, count: float, ratio: float) -> float:
+        """By how many standard deviations a count of pairs is above what a true `ratio` would give."""
+        return 2 * (math.sqrt(count) - math.sqrt(ratio * self.expected)) / math.sqrt(1 + 2 * ratio * self.load)
 
 
 def patchiness(contacts: Contacts) -> tuple[Patchiness, Patchiness]:
@@ -63,12 +64,11 @@ def patchiness(contacts: Contacts) -> tuple[Patchiness, Patchiness]:
     expected = _ordered_pairs(total) / 2 * squared / np.maximum(plain, 1) ** 2 * (1 - 1 / side**2)
 
     def summed(low: int, high: int) -> Patchiness:
-        found, pairs = (
-            np.append(together[(kind >= low) & (kind < high)], np.zeros(ODD_TILES + 1)),
-            expected[low:high].sum(),
-        )
-        observed = np.minimum(found, np.partition(found, -ODD_TILES - 1)[-ODD_TILES - 1]).sum()
-        return Patchiness(float(observed), float(pairs), 2 * pairs / max(total[low:high].sum(), 1), tiles.resolution)
+        found = np.sort(np.append(together[(kind >= low) & (kind < high)], 0))
+        trimmed = np.minimum(found, found[-min(ODD_TILES + 1, len(found))])
+        pairs = float(expected[low:high].sum())
+        load = 2 * pairs / max(total[low:high].sum(), 1)
+        return Patchiness(float(found.sum()), float(trimmed.sum()), pairs, load, tiles.resolution)
 
     return summed(1, between), summed(between, between + 1)
 

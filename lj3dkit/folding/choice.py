@@ -54,7 +54,7 @@ def classify(contacts: Contacts) -> Finding:
     measured = " and ".join(
         f"{each.ratio:.1f} times {where}"
         for each, where in ((within, "within chromosomes"), (between, "between chromosomes"))
-        if max(each.observed, each.expected) >= SURE**2
+        if each.expected and max(each.observed, each.expected) >= SURE**2
     )
     pattern = f"against chance, they fall together {measured}"
     if votes == {"cell"}:
@@ -74,9 +74,10 @@ def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) ->
     """One kind, if the count rules out the other."""
     blur = math.sqrt(TILE / found.tile)  # wide tiles average patches away
     low, high = (1 + (bound - 1) * blur for bound in (most_of_population, least_of_cell))
-    if found.excess(low) > SURE and found.ratio > math.sqrt(low * high):
+    enough = max(SURE**2, math.sqrt(low * high) * found.expected)
+    if found.trimmed >= enough and found.excess(found.trimmed, low) > SURE:
         return "cell"
-    return "population" if found.excess(high) < -SURE and found.ratio <= low else None
+    return "population" if found.excess(found.observed, high) < -SURE and found.ratio <= low else None
 
 
 def _is_sparse(contacts: Contacts) -> bool:

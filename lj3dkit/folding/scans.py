@@ -27,8 +27,11 @@ def run_scans(job: Job, seed: int, threads: int, notes: list[str]) -> Recipe:
         return recipe
     small, stop, chosen = _small(job), Event(), {}
 
+    quick = {key: value for key, value in recipe.method.while_scanning.items() if _is_free(key, recipe)}
+
     def score(scan: Scan, value: Any) -> float:
-        return _score(replace(small, recipe=recipe.changed({**chosen, scan.parameter: value}), stop=stop), scan, seed)
+        tried = recipe.changed({**quick, **chosen, scan.parameter: value})
+        return _score(replace(small, recipe=tried, stop=stop), scan, seed)
 
     with ThreadPoolExecutor(threads) as pool:
         try:
@@ -53,14 +56,18 @@ def _score(trial: Job, scan: Scan, seed: int) -> float:
     return -math.inf if math.isnan(correlation) else -correlation
 
 
+def _is_free(key: str, recipe: Recipe) -> bool:
+    """Whether the recipe has this parameter, and the user left it alone."""
+    holder = recipe.holder(key)
+    return holder is not None and key.rpartition(".")[2] not in holder.given
+
+
 def _applies(scan: Scan, recipe: Recipe) -> bool:
     def has_value(key: str) -> bool:
         return (part := recipe.holder(key)) is not None and key.rpartition(".")[2] in part.values
 
-    holder = recipe.holder(scan.parameter)
     return (
-        holder is not None
-        and scan.parameter.rpartition(".")[2] not in holder.given
+        _is_free(scan.parameter, recipe)
         and (scan.only_with is None or has_value(scan.only_with))
         and (scan.only_without is None or not has_value(scan.only_without))
     )

@@ -60,6 +60,6 @@ def power_law_scans(energy: str) -> tuple[lj3dkit.Scan, ...]:
     fish = f"{energy}.fish"
     return (
         lj3dkit.Scan(f"{energy}.alpha", (0.2, 0.3, 0.4, 0.5, 0.65, 0.8, 1.0, 1.3, 2.0), only_without=fish),
-        lj3dkit.Scan(f"{energy}.low", (0.0, 0.02, 0.05, 0.1, 0.2, 0.3), "curve_explains", only_with=fish),
-        lj3dkit.Scan(f"{energy}.high", (1.0, 0.99, 0.98, 0.95, 0.9, 0.8), "curve_explains", only_with=fish),
+        lj3dkit.Scan(f"{energy}.low", (0.0, 0.02, 0.05, 0.1, 0.2, 0.3), "fish_pearson", only_with=fish),
+        lj3dkit.Scan(f"{energy}.high", (1.0, 0.99, 0.98, 0.95, 0.9, 0.8), "fish_pearson", only_with=fish),
     )

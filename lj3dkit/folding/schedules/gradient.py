@@ -29,6 +29,9 @@ class Gradient:
         "coarse", "`ball` starts every bead at a random point of the unit ball, with no coarser levels."
     )
     replicas: int = parameter(4, "Random starts per model, of which the best goes on.", least=1, most=1000)
+    kicks: int = parameter(
+        0, "On a map too small to coarsen, times to shake it and minimise again.", least=0, most=10**5
+    )
     steps: int = parameter(2000, "The most steps at each level.", least=1, most=10**7)
     tolerance: float = parameter(1e-5, "Stop when a step gains less than this share of the energy.", least=0, most=1)
     rate: float | None = parameter(
@@ -42,6 +45,10 @@ class Gradient:
         replicas = self.replicas if len(bins) <= MOST_REPLICATED else 1
         models = [self._relax(job, Model(bins, self._start(job, first, rng), 0, []), False) for _ in range(replicas)]
         model = min(models, key=lambda model: model.energy)
+        for _ in range(self.kicks if self.start == "coarse" and not finer else 0):
+            shaken = self._relax(job, replace(model, xyz=_shaken(model.xyz, rng), trace=[]), True)
+            if shaken.energy < model.energy:
+                model = replace(shaken, trace=[*model.trace, shaken.trace[-1]])
         for resolution, share in zip(finer, shares, strict=False):
             advance(share / sum(shares))
             bins = job.counts(resolution).bins
@@ -71,3 +78,11 @@ class Gradient:
             rate = self.rate * own_unit(job, resolution)[1] ** 2
             xyz, energies = descend(landscape, model.xyz, self.steps, self.tolerance, rate)
         return Model(model.bins, xyz, energies[-1], [*model.trace, *((resolution, 0, e, 1) for e in energies)])
+
+
+def _shaken(xyz: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A few beads in a row are thrown back to the middle, from where they may settle on another side."""
+    length = rng.integers(1, max(2, len(xyz) // 4))
+    start, shaken = rng.integers(len(xyz) - length + 1), xyz.copy()
+    shaken[start : start + length] = xyz.mean(axis=0) + rng.normal(0, 0.5 * xyz.std(axis=0).mean(), (length, 3))
+    return shaken

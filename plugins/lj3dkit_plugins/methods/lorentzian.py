@@ -9,6 +9,7 @@ LORENTZIAN = lj3dkit.Method(
     schedule=Part("gradient"),
     models=2,
     scans=(Scan("lorentzian.alpha", (0.1, 0.3, 0.5, 0.7, 0.9, 1.1, 1.4, 2.0, 3.0)),),
+    while_scanning={"gradient.replicas": 2, "gradient.tolerance": 1e-4},
     consensus=True,
 )
 

@@ -12,6 +12,7 @@ MOGEN = lj3dkit.Method(
         Scan("mogen.power", (1.0, 0.5), "satisfied"),
         Scan("mogen.w4", (0.7, 1.0, 1.4, 2.0, 2.8, 4.0, 5.6), "satisfied"),
     ),
+    while_scanning={"gradient.replicas": 2},
     consensus=True,
 )
 

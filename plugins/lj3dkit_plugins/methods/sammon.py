@@ -10,6 +10,7 @@ SAMMON = lj3dkit.Method(
     schedule=Part("gradient"),
     models=2,
     scans=power_law_scans("sammon"),
+    while_scanning={"gradient.replicas": 1, "gradient.tolerance": 1e-4},
     consensus=True,
 )
 

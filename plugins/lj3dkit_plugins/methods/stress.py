@@ -7,9 +7,10 @@ STRESS = lj3dkit.Method(
     imputer=Part("none"),
     energy=Part("stress"),
     sampler=(Part("wide"),),
-    schedule=Part("gradient"),
+    schedule=Part("gradient", {"kicks": 30}),
     models=4,
     scans=power_law_scans("stress"),
+    while_scanning={"gradient.replicas": 2, "gradient.kicks": 0, "gradient.tolerance": 1e-4},
     consensus=True,
 )
 

@@ -1,0 +1,122 @@
+"""Accuracy and speed of SCL's method and the bulk methods.
+
+LJ3DKIT_DATA=FOLDER python tests/benchmarks/bulk.py [scl] [gm06990] [mogen] [fish] [dense] [choice]
+"""
+
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import lj3dkit
+from lj3dkit.analysis.theta import theta_correlation
+from lj3dkit.folding.choice import METHODS, classify
+
+SCL_SECONDS = 811  # CPU time of SCL itself for one model of Th1 chrX; time it again on another machine
+DENSE_BINS = 6000
+
+
+def data(path):
+    return Path(os.environ["LJ3DKIT_DATA"], "data", path)
+
+
+def timed(call, *arguments, **options):
+    """The result, CPU seconds and wall seconds."""
+    cpu, wall = time.process_time(), time.perf_counter()
+    result = call(*arguments, **options)
+    return result, time.process_time() - cpu, time.perf_counter() - wall
+
+
+def gm06990_file(number):
+    return next(data("bulk_gm06990/lordg").glob(f"IFList_Chr_{number}_1mb.txt*"))
+
+
+def scl():
+    contacts, correlations, seconds = lj3dkit.read_contacts(data("nagano2013/Th1_Cell1_chrX.txt")), [], []
+    for seed in range(5):
+        result, cpu, _ = timed(lj3dkit.fold, contacts, method="scl", models=1, seed=seed)
+        bins = result.ensemble.bins
+        correlations.append(theta_correlation(result.structure, lj3dkit.gaussian_theta(contacts.binned(bins), bins)))
+        seconds.append(cpu)
+    print(f"scl: Pearson(theta, distance) {np.round(correlations, 3)} (SCL -0.345)")
+    print(f"scl: median {np.median(seconds):.2f} CPU s a model, {SCL_SECONDS / np.median(seconds):,.0f} times faster")
+
+
+def gm06990():
+    for method in (None, "lorentzian", "stress"):
+        runs = [timed(lj3dkit.fold, gm06990_file(number), method=method, resolution="1Mb") for number in range(1, 24)]
+        results, cpu, wall = zip(*runs, strict=True)
+        print(
+            f"GM06990, {'/'.join({result.summary['method'] for result in results})}: mean Spearman "
+            f"{np.mean([result.summary['spearman'] for result in results]):.3f}; {sum(cpu):.1f} CPU s, {sum(wall):.1f} s"
+        )
+
+
+def mogen():
+    for label, parameters in (("default", {}), ("power = 1", {"mogen.power": 1})):
+        for seed in range(3):
+            options = {"method": "mogen", "resolution": "1Mb", "seed": seed, "parameters": parameters}
+            result, cpu, _ = timed(lj3dkit.fold, gm06990_file(1), **options)
+            fit = result.summary["fit"]
+            print(
+                f"mogen, chr1, {label}, seed {seed}: {fit['contacts_within']:.1%} of contacts, "
+                f"{fit['non_contacts_beyond']:.1%} of non-contacts; {cpu:.1f} CPU s"
+            )
+
+
+def fish():
+    folder = data("wang2016_imr90")
+    tads, plain = folder / "tads_chr21_hg19.txt", {"energy.low": 0, "energy.high": 1}
+    for method, label, extra in (
+        ("stress", "plain power law", plain),
+        ("stress", "plain, from the unit ball", plain | {"schedule.start": "ball"}),
+        ("stress", "plain, half held out", plain | {"energy.held_out": 0.5}),
+        ("stress", "thresholds searched", {}),
+        ("stress", "thresholds searched, half held out", {"energy.held_out": 0.5}),
+        ("sammon", "thresholds searched", {}),
+    ):
+        parameters = {"energy.fish": folder / "fish_distances_chr21.csv", "energy.loci": tads, **extra}
+        summary = lj3dkit.fold(
+            folder / "hic_tads_level_5kb.txt", bins=tads, method=method, parameters=parameters
+        ).summary
+        figures = ", ".join(f"{name} {value:.3f}" for name, value in summary["fit"].items())
+        print(f"{method}, {label}: energy {summary['energy']:.2f}, {figures}")
+
+
+def dense():
+    """The whole command, on Poisson counts that fall with distance in a simulated chromosome."""
+    truth = lj3dkit.simulate(1, length=DENSE_BINS * 25_000, resolution=25_000, depth=1).truth
+    with tempfile.TemporaryDirectory() as folder:
+        matrix = np.lib.format.open_memmap(Path(folder, "map.npy"), "w+", np.float32, (DENSE_BINS, DENSE_BINS))
+        rng, span = np.random.default_rng(0), lj3dkit.radius_of_gyration(truth.xyz)
+        for bead, point in enumerate(truth.xyz):
+            distance = np.linalg.norm(truth.xyz[bead:] - point, axis=1) / span + 0.01
+            matrix[bead, bead:] = matrix[bead:, bead] = 1 + rng.poisson(30 * distance**-2)
+        matrix.flush()
+        del matrix
+        words = ["fold", f"{folder}/map.npy", "-r", "25kb", "-o", f"{folder}/out", "--json"]
+        done, _, wall = timed(subprocess.run, [sys.executable, "-m", "lj3dkit", *words], check=True, stdout=-1)
+        usage, summary = resource.getrusage(resource.RUSAGE_CHILDREN), json.loads(done.stdout)
+        xyz = np.loadtxt(Path(folder, "out/model.3dg"), usecols=(2, 3, 4))
+    print(
+        f"dense, {summary['beads']:,} bins, {summary['bead_pairs']:,} pairs, {summary['method']}: {wall:.0f} s, "
+        f"{usage.ru_utime + usage.ru_stime:.0f} CPU s, {usage.ru_maxrss / 2**20:.2f} GiB; "
+        f"RMSD to the truth {lj3dkit.rmsd(xyz, truth.xyz):.3f}"
+    )
+
+
+def choice():
+    contacts = lj3dkit.read_contacts(data("stevens2017/Cell_1_contacts.ncc.gz"))
+    finding, cpu, _ = timed(classify, contacts)
+    print(f"choice: {METHODS[finding.kind]} for {len(contacts):,} contacts in {cpu:.3f} CPU s")
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("scl", "gm06990", "mogen", "fish", "dense", "choice"):
+        globals()[name]()
