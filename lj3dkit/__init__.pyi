@@ -1,7 +1,12 @@
+from . import batch as batch
 from . import report as report
 from .analysis.comparison import compare as compare
 from .analysis.comparison import superposed as superposed
+from .analysis.distances import weights_at as weights_at
 from .analysis.evaluation import evaluate as evaluate
+from .analysis.imaging import Measured as Measured
+from .analysis.imaging import imaging_agreement as imaging_agreement
+from .analysis.loci import Links as Links
 from .analysis.superposition import pairwise_rmsd as pairwise_rmsd
 from .analysis.superposition import radius_of_gyration as radius_of_gyration
 from .analysis.superposition import rmsd as rmsd
@@ -15,7 +20,9 @@ from .contacts import Source as Source
 from .contracts import Level as Level
 from .contracts import Method as Method
 from .contracts import Part as Part
+from .contracts import Scan as Scan
 from .core.annealer import lattice_vectors as lattice_vectors
+from .core.gradient import check_dense as check_dense
 from .errors import InputError as InputError
 from .errors import Lj3dkitError as Lj3dkitError
 from .errors import PluginError as PluginError
@@ -40,6 +47,7 @@ from .io.tracks import read_track as read_track
 from .moves import Proposer as Proposer
 from .moves import Shifts as Shifts
 from .moves import Steps as Steps
+from .parameters import File as File
 from .parameters import Size as Size
 from .parameters import parameter as parameter
 from .pipeline import fold as fold
@@ -55,10 +63,3 @@ from .terms import Field as Field
 from .terms import ListedPairs as ListedPairs
 from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
-from .analysis.loci import Links as Links
-from .parameters import File as File
-from .analysis.distances import weights_at as weights_at
-from .analysis.imaging import Measured as Measured
-from .analysis.imaging import imaging_agreement as imaging_agreement
-from .contracts import Scan as Scan
-from .core.gradient import check_dense as check_dense

@@ -36,6 +36,10 @@ class Pairs:
         """The same pairs with other weights."""
         return replace(self, weight=np.broadcast_to(np.asarray(weight, np.float64), self.first.shape))
 
+    def read_only(self) -> "Pairs":
+        """Views that cannot be changed in place, to hand to plugins."""
+        return Pairs(*(np.broadcast_to(column, column.shape) for column in (self.first, self.second, self.weight)))
+
     def distances(self, xyz: np.ndarray) -> np.ndarray:
         """The length of each pair in a structure."""
         return np.sqrt(sum((axis[self.first] - axis[self.second]) ** 2 for axis in np.asarray(xyz, np.float64).T))

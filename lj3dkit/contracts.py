@@ -8,6 +8,7 @@ import numpy as np
 
 from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.genome import Bins
+from lj3dkit.memo import Memo
 from lj3dkit.moves import Proposer
 from lj3dkit.structure import Ensemble
 from lj3dkit.terms import Term
@@ -23,9 +24,12 @@ class Level:
     # For an imputer with `uses_structure = True`, the present structure. For an energy with `is_constraint = True`, a
     # model folded without the constraints.
     xyz: np.ndarray | None = None
+    once: Memo = field(default_factory=Memo)  # `once(key, make)` keeps slow work for all levels and models of a run
 
 
 class Imputer(Protocol):
+    """One that has `haplotypes(level) -> (contacts, 4) chances` is given diploid contacts with their unknown ends."""
+
     def impute(self, level: Level) -> Pairs:
         """Turn contacts into weighted pairs of beads."""
 

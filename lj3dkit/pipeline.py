@@ -9,7 +9,7 @@ from typing import Any
 from lj3dkit.errors import InputError
 from lj3dkit.folding.request import Request, make_request, whole_number
 from lj3dkit.folding.run import fold_contacts
-from lj3dkit.io.contacts import read_contacts
+from lj3dkit.io.contacts import read_contacts, write_pairs
 from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
 from lj3dkit.io.text import existing_file
 from lj3dkit.io.tracks import read_track
@@ -18,6 +18,7 @@ from lj3dkit.registry import Registry
 from lj3dkit.result import Result
 
 OUTPUTS = (*FORMATS, "report")
+HAPLOTYPES = "haplotypes"  # only written when asked for
 _FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
 
 
@@ -61,11 +62,16 @@ def fold(
 def save(
     result: Result, output: str | Path, *, write: str | Iterable[str] | None = None, overwrite: bool = False
 ) -> None:
-    """Write a result folder, whole or not at all. `write` picks among cif, pdb, 3dg and report."""
+    """Write a result folder, whole or not at all. `write` picks among cif, pdb, 3dg, report and haplotypes."""
     outputs = chosen_outputs(write)
     with result_folder(output, overwrite) as scratch:
-        result.summary["notes"] += write_result(result, scratch, outputs - {"report"})
-        if outputs - {"3dg"}:
+        result.summary["notes"] += write_result(result, scratch, outputs & set(FORMATS))
+        if HAPLOTYPES in outputs and result.haplotypes is None:
+            result.summary["notes"].append("haplotypes.pairs.gz was left out: no haplotypes had to be inferred.")
+        elif HAPLOTYPES in outputs and result.haplotypes is not None:
+            contacts, chances = result.haplotypes
+            write_pairs(contacts, scratch / "haplotypes.pairs.gz", phase_probabilities=chances)
+        if outputs - {"3dg", HAPLOTYPES}:
             from lj3dkit import report
 
             report.write_viewer_scripts(result, scratch)
@@ -76,8 +82,8 @@ def save(
 def chosen_outputs(write: str | Iterable[str] | None) -> set[str]:
     names = OUTPUTS if write is None else write.split(",") if isinstance(write, str) else write
     outputs = {str(name).strip().lower() for name in names} - {"", "none"}
-    for name in outputs - set(OUTPUTS):
-        raise unknown("output", name, (*OUTPUTS, "none"))
+    for name in outputs - {*OUTPUTS, HAPLOTYPES}:
+        raise unknown("output", name, (*OUTPUTS, HAPLOTYPES, "none"))
     return outputs
 
 

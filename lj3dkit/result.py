@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from lj3dkit.structure import Ensemble, Structure
 
 # One row per temperature (or per step of the gradient optimiser) on the way to the selected model.
 TRACE = np.dtype([("resolution", "i8"), ("temperature", "f8"), ("energy", "f8"), ("acceptance", "f8")])
+
+
+class Haplotypes(NamedTuple):
+    contacts: Contacts  # as they were read
+    chances: np.ndarray  # per contact, of the states 00, 01, 10 and 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +28,7 @@ class Result:
     trace: np.ndarray  # of dtype TRACE
     summary: dict[str, Any]  # summary.json
     settings: dict[str, Any]  # run.toml
+    haplotypes: Haplotypes | None = None  # if they were inferred; on disk only as haplotypes.pairs.gz
 
     @property
     def structure(self) -> Structure:

@@ -1,13 +1,13 @@
 """Drives one replica's kernel in short calls, so that progress shows and Ctrl-C is prompt."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from itertools import product
 
 import numpy as np
 
 from lj3dkit.core._kernel import BOUND, Kernel
 from lj3dkit.core.tables import Tables
-from lj3dkit.errors import InputError
+from lj3dkit.errors import InputError, blame
 from lj3dkit.genome import Bins
 from lj3dkit.moves import Proposer, Steps
 
@@ -21,14 +21,14 @@ def lattice_vectors(longest: int) -> np.ndarray:
 
 
 class Annealer:
-    """`checkpoint` is called between calls of the kernel, and raises to stop the run."""
+    """`proposers` are keyed by plugin. `checkpoint` is called between calls of the kernel, and raises to stop."""
 
     def __init__(
         self,
         tables: Tables,
         bins: Bins,
         xyz: np.ndarray,
-        proposers: Sequence[Proposer],
+        proposers: Mapping[str, Proposer],
         rng: np.random.Generator,
         checkpoint: Callable[[], None],
         bound: int = BOUND,
@@ -39,7 +39,7 @@ class Annealer:
             sites = _settle(tables.violations(), bins, sites, rng, checkpoint, bound)
         self.kernel = Kernel(tables, bins, sites, _seed(rng), bound)
         self._proposers, self._rng, self._checkpoint = proposers, rng, checkpoint
-        self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers]
+        self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers.values()]
         work = 10 + 2 * tables.pair_count / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
         self._sweeps_per_call = max(1, int(WORK_PER_CALL / (work * sum(self._attempts))))
 
@@ -51,9 +51,12 @@ class Annealer:
                 break
             self._checkpoint()
             part = np.ascontiguousarray(temperatures[start : start + self._sweeps_per_call], np.float64)
-            for proposer, attempts in zip(self._proposers, self._attempts, strict=True):
-                proposer.prepare(self._rng, attempts * len(part))
-            made, kept = self.kernel.run(self._proposers, self._attempts, part, sample, max(-1, quota - accepted))
+            for (owner, proposer), attempts in zip(self._proposers.items(), self._attempts, strict=True):
+                with blame(owner):
+                    proposer.prepare(self._rng, attempts * len(part))
+            made, kept = self.kernel.run(
+                list(self._proposers.values()), self._attempts, part, sample, max(-1, quota - accepted)
+            )
             attempted, accepted = attempted + made, accepted + kept
         return attempted, accepted
 

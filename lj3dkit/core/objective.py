@@ -24,7 +24,7 @@ def checked(shape: Shape, owner: str) -> Shape:
 
     def call(*arguments: np.ndarray) -> np.ndarray:
         with blame(owner), np.errstate(all="ignore"):
-            values = np.asarray(shape(*arguments), np.float64)
+            values = np.asarray(shape(*(np.broadcast_to(a, a.shape) for a in arguments)), np.float64)  # read-only
         expected = np.broadcast_shapes(*(argument.shape for argument in arguments))
         if values.shape != expected:
             raise PluginError(f"{owner} returned an array of shape {values.shape} for input of shape {expected}")
@@ -49,7 +49,7 @@ def checked_pairs(pairs: Pairs, beads: int, owner: str) -> Pairs:
         raise PluginError(f"{owner} gave pairs outside 0 <= first < second < {beads}; Pairs.summed puts them in order")
     if not (np.abs(weight) < 1e15).all():
         raise PluginError(f"{owner} gave a weight that is NaN, infinite or beyond 1e15")
-    return Pairs(np.asarray(first, np.int32), np.asarray(second, np.int32), np.asarray(weight, np.float64))
+    return Pairs(np.asarray(first, np.int32), np.asarray(second, np.int32), np.asarray(weight, np.float64)).read_only()
 
 
 def reach(values: np.ndarray) -> float:
@@ -92,7 +92,9 @@ class Objective:
 
     def _sizes(self, size: np.ndarray | None, owner: str) -> np.ndarray:
         with blame(owner):
-            size = np.ones(len(self.bins)) * (1 if size is None else np.rint(np.asarray(size) * SIZE_STEPS) / SIZE_STEPS)
+            size = np.ones(len(self.bins)) * (
+                1 if size is None else np.rint(np.asarray(size) * SIZE_STEPS) / SIZE_STEPS
+            )
         if size.ndim > 1 or not ((size > 0) & (size <= SIZE_STEPS)).all():
             raise PluginError(f"{owner} must give each bead a size from 1/{SIZE_STEPS} to {SIZE_STEPS}")
         if self.crowding and (size != self.crowding[0].size).any():

@@ -13,7 +13,7 @@ from lj3dkit.core.tables import Tables
 
 EDGES = slope_edges()
 RATE = 1.3  # of the step that would balance a bead's forces if the others stood still
-MOMENTUM = 0.9
+MOMENTUM = 0.87
 LONGEST_STEP = 4.0  # lattice units; keeps steep walls from throwing beads
 
 

@@ -34,9 +34,10 @@ def build_models(job: Job, models: int, seed: int, threads: int, progress: bool)
                 for future in finished:
                     future.result()
                 show(sum(done) / models)
-        finally:
+        except BaseException:
             job.stop.set()
             pool.shutdown(cancel_futures=True)
+            raise
     return [future.result() for future in futures]
 
 

@@ -1,11 +1,10 @@
 """What a schedule works with: the problem at any resolution, as the recipe's plugins pose it."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -18,6 +17,7 @@ from lj3dkit.core.slopes import Slopes, differentiate
 from lj3dkit.core.tables import Tables, tabulate
 from lj3dkit.errors import PluginError, blame
 from lj3dkit.genome import Bins
+from lj3dkit.memo import Memo
 from lj3dkit.moves import API, Proposer
 from lj3dkit.terms import Term
 
@@ -65,8 +65,8 @@ class Job:
     bins: Bins  # at the resolution asked for
     recipe: "Recipe"
     stop: threading.Event = field(default_factory=threading.Event)
-    _cache: dict[Any, Any] = field(default_factory=dict, init=False)
-    _locks: dict[Any, threading.Lock] = field(default_factory=lambda: defaultdict(threading.Lock), init=False)
+    _once: Memo = field(default_factory=Memo, init=False)
+    _plugins_once: Memo = field(default_factory=Memo, init=False)  # apart, so that no level refers to itself
 
     @property
     def follows_structure(self) -> bool:
@@ -83,7 +83,7 @@ class Job:
         def binned() -> Level:
             same = resolution == self.bins.resolution
             bins = self.bins if same else Bins.regular(self.contacts.chromosomes, resolution)
-            return Level(bins, self.contacts, self.contacts.binned(bins))
+            return Level(bins, self.contacts, self.contacts.binned(bins).read_only(), once=self._plugins_once)
 
         return self._once(("counts", resolution), binned)
 
@@ -94,14 +94,8 @@ class Job:
         return self._once(("problem", resolution), lambda: self._pose(self.counts(resolution)))
 
     def annealer(self, problem: Problem, xyz: np.ndarray, rng: np.random.Generator, bound: int = BOUND) -> Annealer:
-        proposers = [_moves(sampler, problem.level) for sampler in self.recipe.all("sampler")]
+        proposers = {sampler.owner: _moves(sampler, problem.level) for sampler in self.recipe.all("sampler")}
         return Annealer(problem.tables, problem.level.bins, xyz, proposers, rng, self.checkpoint, bound)
-
-    def _once(self, key: Any, make: Callable[[], Any]) -> Any:
-        with self._locks[key]:
-            if key not in self._cache:
-                self._cache[key] = make()
-        return self._cache[key]
 
     def _pose(self, level: Level) -> Problem:
         self.checkpoint()
@@ -133,5 +127,4 @@ def _moves(sampler: "Plugged", level: Level) -> Proposer:
             raise PluginError(f"`moves` returned {type(proposer).__name__}, not lj3dkit.Steps, Shifts or a Proposer")
         if getattr(proposer, "api", None) != API:
             raise PluginError(f"it was not compiled for sampler interface {API}; set `api = SAMPLER_API` and rebuild")
-        proposer.prepare(np.random.default_rng(0), 8)  # a trial, so that faulty batches are reported by name
     return proposer

@@ -5,7 +5,7 @@ import numpy as np
 from lj3dkit.contacts import Contacts
 from lj3dkit.core.gradient import check_dense
 from lj3dkit.folding.recipe import Recipe
-from lj3dkit.genome import Bins
+from lj3dkit.genome import Bins, split_copies
 from lj3dkit.sizes import format_size
 
 USUAL = (1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000, 5_000_000)
@@ -40,7 +40,7 @@ def supported_resolution(contacts: Contacts) -> int:
     if contacts.uneven_bins is not None:
         return contacts.uneven_bins.resolution
     length, candidates = genome_length(contacts), _candidates(contacts)
-    copies = 1 if contacts.phase1 is None else 2
+    copies = 1 if contacts.phase1 is None or any(copy >= 0 for _, copy in split_copies(contacts.names)) else 2
     for size in candidates[:-1]:
         beads = copies * length / size
         # The number of rows bounds the number of pairs, which spares binning at hopeless sizes.

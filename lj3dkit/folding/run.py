@@ -1,98 +1,69 @@
-"""From contacts in memory to a result."""
+"""From contacts in memory to a result: settles the method, the chains, and how contacts get onto them."""
 
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from lj3dkit.contacts import Contacts
+from lj3dkit.contracts import Part
 from lj3dkit.errors import InputError
 from lj3dkit.folding.choice import choose_method, mismatch_notes
-from lj3dkit.folding.consensus import describe_consensus, place_unmapped
-from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model
-from lj3dkit.folding.figures import own_figures, own_unit
-from lj3dkit.folding.job import Job
-from lj3dkit.folding.request import FORMAT_VERSION, Request
-from lj3dkit.folding.resolution import choose_bins
-from lj3dkit.folding.scans import run_scans
-from lj3dkit.folding.summary import assess
-from lj3dkit.folding.units import VOLUME_UNIT, volume_scale
+from lj3dkit.folding.copies import Copies, find_copies, on_copies, one_copy_notes
+from lj3dkit.folding.modelling import Modelling
+from lj3dkit.folding.phasing import Phasing, has_unknown_ends, infers_haplotypes, surely_placed
+from lj3dkit.folding.request import Request, make_request
+from lj3dkit.io.contacts import ReadOptions, read_contacts
 from lj3dkit.registry import Registry
-from lj3dkit.result import TRACE, Result
-from lj3dkit.sizes import format_size
+from lj3dkit.result import Result
 
-MOST_POINTS = 200_000_000  # models x beads
+PHASING_METHOD, PHASING_IMPUTER = "multiscale", "haplotype"
 
 
 def fold_contacts(contacts: Contacts, request: Request, registry: Registry, threads: int, progress: bool) -> Result:
     notes = [*contacts.source.notes, *(f"An installed plugin was not loaded: {text}" for text in registry.problems)]
+    copies = find_copies(contacts, request.ploidy, request.single_copy, notes)
     method, kind = choose_method(contacts, request.method, notes)
-    recipe = request.recipe(registry, method)
-    notes += mismatch_notes(recipe, kind)
-    bins = choose_bins(contacts, request.resolution, recipe, notes)
-    count = request.models or recipe.method.models
-    if count * len(bins) > MOST_POINTS:
-        raise InputError(f"{count:,} models of {len(bins):,} beads are past the limit of {MOST_POINTS:,} points in all")
-    job = Job(contacts, bins, recipe)
-    pairs = job.counts(bins.resolution).pairs
-    if not len(pairs):
-        raise InputError(
-            f"{contacts.source.path or 'the input'} has no usable contacts: at {format_size(bins.resolution)} each "
-            "joins a bead to itself; choose a finer --resolution, or other chromosomes"
+    if copies is None:
+        recipe = request.recipe(registry, method)
+        notes += mismatch_notes(recipe, kind)
+        if kind != "population" and not recipe.method.consensus:
+            notes += one_copy_notes(contacts)
+        return Modelling(request, recipe, kind, threads, progress, notes).run(
+            replace(contacts, phase1=None, phase2=None)
         )
 
-    recipe = job.recipe = run_scans(job, request.seed, threads, notes)
-    unit, length = own_unit(job, bins.resolution)
-    models = build_models(job, count, request.seed, threads, progress)
-    if recipe.method.consensus:
-        mapped = job.problem(bins.resolution).level.pairs.per_bead(len(bins)) > 0
-        models = [replace(model, xyz=place_unmapped(bins, model.xyz, mapped)) for model in models]
-    selected = select_model(job, models, threads)
-    fit = own_figures(job, models[selected].xyz)
-    del job  # a dense map's terms take more memory than all that follows
-    ensemble = as_ensemble(models)
-    if recipe.method.unit == "volume":
-        sized = [(model - model.mean(axis=0)) * volume_scale(bins, model) for model in ensemble.xyz]
-        ensemble = replace(ensemble, xyz=np.stack(sized), unit=VOLUME_UNIT)
-    else:
-        ensemble = replace(ensemble, xyz=ensemble.xyz / length, unit=unit)
-    ensemble, figures = assess(ensemble, selected, contacts, pairs)
-    if recipe.method.consensus or kind == "population":
-        figures = describe_consensus(figures, pairs, ensemble.xyz[selected], notes)
-    if fit:
-        notes.append(f"Fit: {', '.join(f'{name} = {value:.4g}' for name, value in fit.items())}.")
+    laid_out, reading = copies.laid_out(), ReadOptions.given(request.reading)
+    wanted = [name for name in laid_out.names if not reading.chosen or not reading.leaves_out(name)]
+    if not wanted:
+        raise InputError(
+            f"there is no copy {reading.chosen[0]}: the chains of this cell are {', '.join(laid_out.names)}"
+        )
+    every_copy, unknown_ends = len(wanted) == len(laid_out.names), has_unknown_ends(laid_out)
+    if unknown_ends and every_copy and method == PHASING_METHOD:
+        request = replace(request, swaps={"imputer": [Part(PHASING_IMPUTER)]} | request.swaps)
+    modelling = Modelling(request, request.recipe(registry, method), kind, threads, progress, notes)
+    if unknown_ends and every_copy and infers_haplotypes(modelling.recipe):
+        return _described(_fold_and_phase(modelling, copies), copies)
 
-    choices = {"method": method, "resolution": bins.resolution, "models": count, "seed": request.seed}
-    summary: dict[str, Any] = {
-        "format_version": FORMAT_VERSION,
-        "input": contacts.source.path,
-        "format": contacts.source.format,
-        "rows_read": contacts.source.rows,
-        "rows_dropped": contacts.source.dropped,
-        "contacts": _plain(contacts.count.sum()),
-        "contacts_kept": _plain(pairs.weight.sum()),  # those between different beads
-        "bead_pairs": len(pairs),
-        "chains": list(bins.names),
-        "beads": len(bins),
-        **choices,
-        "selected": selected,
-        "energy": models[selected].energy,
-        "unit": ensemble.unit,
-        "consensus": False,
-        **figures,
-        "fit": fit,
-        "notes": notes,
-    }
-    versions = {part.entry.origin: part.entry.version for part in recipe.parts if part.entry.version}
-    settings = {
-        "format_version": FORMAT_VERSION,
-        **choices,
-        "plugins": list(request.plugins),
-        **recipe.settings(),
-        "versions": versions | {"numpy": np.__version__},
-    }
-    return Result(ensemble, selected, contacts, np.array(models[selected].trace, TRACE), summary, settings)
+    # Other methods, and a copy that is wanted alone, get contacts that are already on their copies.
+    phased = None
+    if unknown_ends:
+        first = make_request(imputer=PHASING_IMPUTER, models=1, seed=request.seed)
+        phased = _fold_and_phase(
+            replace(modelling, request=first, recipe=first.recipe(registry, PHASING_METHOD), notes=[]), copies
+        )
+        notes.append(phased.summary["notes"][-1])
+    placed = surely_placed(laid_out, phased.haplotypes) if phased and phased.haplotypes else on_copies(laid_out)
+    result = modelling.run(placed if every_copy else read_contacts(placed, chrom=wanted))
+    if phased:
+        result.summary["haplotypes"] = phased.summary["haplotypes"]
+        result = replace(result, haplotypes=phased.haplotypes)
+    return _described(result, copies)
 
 
-def _plain(count: float) -> float:
-    return int(count) if count == int(count) else float(count)
+def _fold_and_phase(modelling: Modelling, copies: Copies) -> Result:
+    phasing = Phasing.hold_out(copies, modelling.request.seed)
+    return modelling.run(phasing.to_fold(), phasing)
+
+
+def _described(result: Result, copies: Copies) -> Result:
+    result.summary["single_copy"] = copies.single
+    return result

@@ -7,7 +7,7 @@ import numpy as np
 
 from lj3dkit.analysis.fit import contacts_satisfied
 from lj3dkit.analysis.superposition import pairwise_rmsd, superpose
-from lj3dkit.contacts import Contacts, Pairs
+from lj3dkit.contacts import Pairs
 from lj3dkit.structure import Ensemble
 
 # RMSD between replicates, in radii of gyration. Unrelated structures give over 1.
@@ -15,7 +15,7 @@ WELL_DETERMINED, PARTLY_DETERMINED = 0.15, 0.5
 MOST_COMPARED = 50
 
 
-def assess(ensemble: Ensemble, selected: int, contacts: Contacts, pairs: Pairs) -> tuple[Ensemble, dict[str, Any]]:
+def assess(ensemble: Ensemble, selected: int, pairs: Pairs) -> tuple[Ensemble, dict[str, Any]]:
     """The ensemble with per-bead `support` and `uncertainty`, and the figures of the summary."""
     support = pairs.per_bead(len(ensemble.bins))
     values, rmsd = {"support": support}, None

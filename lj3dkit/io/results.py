@@ -9,10 +9,12 @@ from pathlib import Path
 import tomli_w
 
 from lj3dkit.errors import InputError
-from lj3dkit.io.structures.archive import ARCHIVE, read_archive, to_json, write_archive
+from lj3dkit.io.structures.archive import ARCHIVE, load_result, to_json, write_archive
 from lj3dkit.io.structures.pdb import pdb_obstacle
 from lj3dkit.io.structures.writing import write_structure
 from lj3dkit.result import Result
+
+__all__ = ["FORMATS", "check_destination", "load_result", "result_folder", "write_result"]
 
 FORMATS = ("3dg", "cif", "pdb")
 # These two make a folder a result, so they are the first to go and the last to arrive.
@@ -23,6 +25,7 @@ OWN_FILES = (
     *(f"model.{suffix}" for suffix in (*FORMATS, "pml", "cxc")),
     "movie.pml",
     "report.html",
+    "haplotypes.pairs.gz",
 )
 
 
@@ -85,12 +88,3 @@ def write_result(result: Result, scratch: Path, formats: Collection[str] = FORMA
         else:
             write_structure(result.structure, scratch / f"model.{suffix}")
     return notes
-
-
-def load_result(folder: str | Path) -> Result:
-    """Read a result folder, or its `ensemble.npz`."""
-    path = Path(folder)
-    archive = path if path.suffix == ".npz" and not path.is_dir() else path / ARCHIVE
-    if not archive.is_file():
-        raise InputError(f"{path} is not a result: there is no {archive}; give a folder that lj3dkit fold wrote")
-    return read_archive(archive)

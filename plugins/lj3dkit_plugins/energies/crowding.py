@@ -8,18 +8,22 @@ import lj3dkit
 
 @dataclass(frozen=True)
 class ExcludedVolume:
-    """Soft excluded volume: every two beads in one cubic cell cost k = cost x (1 + per_partner x mean partners)."""
+    """Soft excluded volume: a cubic cell with n beads costs k n (n - 1) / 2, k = cost x (1 + per_contact x mean c).
 
-    cost: float = lj3dkit.parameter(0.7, "Cost of sharing a cell.", least=0)
-    per_partner: float = lj3dkit.parameter(0.1, "More contacts pull harder, so the cost grows with them.", least=0)
+    c is a bead's sum of count^power over its partners, and the bead counts for 1 + visibility x (c / mean c - 1) beads:
+    where contacts are easily seen, their absence is stronger evidence of distance.
+    """
+
+    cost: float = lj3dkit.parameter(0.45, "Cost of sharing a cell.", least=0)
+    per_contact: float = lj3dkit.parameter(0.2, "More contacts pull harder, so the cost grows with them.", least=0)
+    visibility: float = lj3dkit.parameter(0.45, "How far a bead's size follows its contacts.", least=0, most=0.9)
+    power: float = lj3dkit.parameter(0.7, "As in the energy `contact`.", least=0, most=1)
     side: int = lj3dkit.parameter(8, "Side of a cell, in lattice units.", least=1, most=1000)
 
-    visibility: float = lj3dkit.parameter(0.45, "How far a bead's size follows its contacts.", least=0, most=0.9)
-    power: float = 0.7
-
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
-        k = self.cost * (1 + self.per_partner * 2 * len(level.pairs) / len(level.bins))
-        seen = level.pairs.weighted(level.pairs.weight**self.power).per_bead(len(level.bins))
+        count = np.abs(level.pairs.weight)
+        seen = level.pairs.weighted(np.minimum(count, count**self.power)).per_bead(len(level.bins))
+        k = self.cost * (1 + self.per_contact * seen.mean())
         size = 1 + self.visibility * (np.minimum(seen / (seen.mean() or 1), 4) - 1)
         yield lj3dkit.Crowding(lambda beads: k * beads * (beads - 1) / 2, self.side, size)
 

@@ -1,0 +1,90 @@
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+import lj3dkit
+
+from ._votes import FIRST, SECOND, normalised, prior, votes
+
+SAME_BEAD = 2**62
+FAINTEST = 0.05  # less likely states are not worth a spring
+
+
+class Tally(NamedTuple):
+    """Contacts with the same two bins and the same known ends, as one group. The wide arrays are (state, group)."""
+
+    group: np.ndarray  # per contact
+    count: np.ndarray  # per group
+    prior: np.ndarray
+    votes: np.ndarray
+    pairs: lj3dkit.Pairs
+    pair: np.ndarray  # index into `pairs`; one past the end for a bead with itself
+
+
+@dataclass(frozen=True)
+class Haplotypes:
+    """Shares each contact of a diploid cell among the copies that it may join.
+
+    chance(state) ~ prior x votes^trust x (1 + d^2 / reach^2)^-3, where the votes come from phased contacts nearby in
+    the map and d from the present structure. Until there is a structure, the votes alone decide.
+    """
+
+    uses_structure: ClassVar[bool] = True
+    homologues: float = lj3dkit.parameter(0.003, "Prior odds of a contact between two homologues.", least=1e-9, most=1)
+    tile: lj3dkit.Size = lj3dkit.parameter(1_000_000, "Side of the smallest tile of the map whose contacts vote.")
+    trust: float = lj3dkit.parameter(0.5, "Weight of the votes beside the structure.", least=0, most=4)
+    reach: float = lj3dkit.parameter(2.5, "Range of a contact, in root mean square bond lengths.", least=0.1)
+    sure: float = lj3dkit.parameter(0.7, "Without a structure, only likelier states are used.", least=0, most=0.99)
+    coarsest: lj3dkit.Size = lj3dkit.parameter(2_000_000, "Coarser structures are too blurred to be consulted.")
+
+    def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
+        if level.contacts.phase1 is None:
+            return level.pairs
+        tally = self._tally(level)
+        if level.xyz is None or level.bins.resolution > self.coarsest:
+            chance = normalised(tally.prior * tally.votes**1.5)
+            chance[chance < self.sure] = 0
+        else:
+            chance = self._chances(tally, level.bins, level.xyz)
+            chance[chance < FAINTEST] = 0
+        weight = np.bincount(tally.pair.ravel(), (chance * tally.count).ravel(), len(tally.pairs) + 1)[:-1]
+        return tally.pairs.weighted(weight)[weight > 0]
+
+    def haplotypes(self, level: lj3dkit.Level) -> np.ndarray:
+        """Per contact, the chances of the states 00, 01, 10 and 11 in the structure `level.xyz`."""
+        assert level.xyz is not None
+        tally = self._tally(level)
+        return self._chances(tally, level.bins, level.xyz).T[tally.group]
+
+    def _chances(self, tally: Tally, bins: lj3dkit.Bins, xyz: np.ndarray) -> np.ndarray:
+        bond = ((xyz[bins.bonds + 1] - xyz[bins.bonds]) ** 2).sum() / max(len(bins.bonds), 1) or 1
+        stretch = 1 + tally.pairs.distances(xyz) ** 2 / (self.reach**2 * bond)
+        return normalised(tally.prior * tally.votes**self.trust * np.append(stretch**-3, 1)[tally.pair])
+
+    def _tally(self, level: lj3dkit.Level) -> Tally:
+        return level.once((self, level.bins.resolution), lambda: self._count(level))
+
+    def _count(self, level: lj3dkit.Level) -> Tally:
+        contacts, bins = level.contacts, level.bins
+        first, second = contacts.beads(bins)
+        open1, open2 = contacts.phase1 == -1, contacts.phase2 == -1
+        key = (first.astype(np.int64) * len(bins) + second) * 4 + 2 * open1 + open2
+        _, leader, group = np.unique(key, return_index=True, return_inverse=True)
+        count = np.bincount(group, contacts.count)
+        voted = level.once(self, lambda: votes(contacts, self.homologues, self.tile) * contacts.count)
+        to_next_copy = np.diff(bins.offsets)[bins.chain]
+        one = first[leader] + FIRST * (open1 * to_next_copy[first])[leader]
+        other = second[leader] + SECOND * (open2 * to_next_copy[second])[leader]
+        key = np.where(one == other, SAME_BEAD, np.minimum(one, other) << 32 | np.maximum(one, other))
+        key, pair = np.unique(np.append(key, SAME_BEAD), return_inverse=True)
+        pairs = lj3dkit.Pairs((key[:-1] >> 32).astype(np.int32), key[:-1].astype(np.int32), np.ones(len(key) - 1))
+        mean_votes = np.array([np.bincount(group, row) for row in voted]) / count
+        return Tally(
+            group, count, prior(contacts[leader], self.homologues), mean_votes, pairs, pair[:-1].reshape(4, -1)
+        )
+
+
+@lj3dkit.hookimpl
+def register_imputers(register: lj3dkit.Register) -> None:
+    register("haplotype", Haplotypes)
