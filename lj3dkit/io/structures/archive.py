@@ -55,6 +55,15 @@ def write_archive(result: Result, path: Path) -> None:
     np.savez(path, **arrays)
 
 
+def load_result(folder: str | Path) -> Result:
+    """Read a result folder, or its `ensemble.npz`."""
+    path = Path(folder)
+    archive = path if path.suffix == ".npz" and not path.is_dir() else path / ARCHIVE
+    if not archive.is_file():
+        raise InputError(f"{path} is not a result: there is no {archive}; give a folder that lj3dkit fold wrote")
+    return read_archive(archive)
+
+
 def read_archive(path: Path) -> Result:
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as stored:

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
+from lj3dkit.analysis.fit import bond_length
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins
 from lj3dkit.structure import Structure
@@ -53,19 +54,11 @@ def residue_numbers(bins: Bins) -> np.ndarray:
     return np.arange(1, len(bins) + 1) - bins.offsets[bins.chain]
 
 
-def bond_length(structure: Structure) -> float:
-    """The median distance between neighbours along a chain, or 1 where there is none."""
-    bonds = structure.bins.bonds
-    lengths = np.linalg.norm(structure.xyz[bonds + 1] - structure.xyz[bonds], axis=1)
-    lengths = np.sort(lengths[lengths > 0])
-    return float(lengths[len(lengths) // 2]) if len(lengths) else 1.0
-
-
 def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None, narrow: bool) -> Atoms:
     """Centre and scale a structure. `narrow` fits the values to PDB's two decimals."""
     bins, centre = structure.bins, structure.xyz.mean(axis=0)
     reach = np.abs(structure.xyz - centre).max()
-    scale = min(BOND / bond_length(structure), REACH / reach if reach else np.inf)
+    scale = min(BOND / (bond_length(structure) or 1.0), REACH / reach if reach else np.inf)
     frame = {"version": VERSION, "resolution": bins.resolution, "unit": quote(structure.unit), "scale": float(scale)}
     frame |= {f"centre_{axis}": float(value) for axis, value in zip("xyz", centre, strict=True)}
     b_factor, known = np.zeros(len(bins)), np.ones(len(bins), bool)

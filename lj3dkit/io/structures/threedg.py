@@ -4,9 +4,9 @@ from typing import IO
 
 import numpy as np
 
+from lj3dkit.analysis.fit import bond_length
 from lj3dkit.errors import InputError
 from lj3dkit.genome import name_key, split_copies
-from lj3dkit.io.structures.atoms import bond_length
 from lj3dkit.structure import Structure
 
 DIALECTS = ("hickit", "dip-c")
@@ -18,7 +18,7 @@ def write_3dg(structure: Structure, file: IO[str], dialect: str = "hickit", hapl
     """With `haploid`, names such as chr2a and chr2b are different chromosomes and not copies of one."""
     bins, xyz = structure.bins, structure.xyz
     names = ["_".join(name.split()) for name in bins.names]
-    radius = 1.0 if structure.unit == DIP_C_UNIT else bond_length(structure)
+    radius = 1.0 if structure.unit == DIP_C_UNIT else bond_length(structure) or 1.0
     if dialect == "hickit":
         for name, beads in zip(names, bins.slices, strict=True):
             file.write(f"#chromosome: {name} {bins.end[beads][-1]}\n")

@@ -11,6 +11,7 @@ from lj3dkit.io.structures.atoms import to_atoms
 from lj3dkit.io.structures.mmcif import write_mmcif
 from lj3dkit.io.structures.pdb import pdb_obstacle, write_pdb
 from lj3dkit.io.structures.threedg import write_3dg
+from lj3dkit.io.values import named_values, one_per_bead
 from lj3dkit.structure import Structure
 
 
@@ -31,8 +32,8 @@ def write_structure(
     """Write `.3dg`, `.pdb` or `.cif`, each with or without `.gz`.
 
     `dialect` ("hickit" or "dip-c") applies to 3DG; with `haploid`, dip-c is not told that chr2a and chr2b are
-    copies of one chromosome. `values` fills the B-factor column of the other two: one number per bead, or the name of
-    one of `structure.values`. The default is "uncertainty" if there is one, and else the first.
+    copies of one chromosome. `values` fills the B-factor column of the other two: one number per bead, "radial", or the
+    name of one of `structure.values`. The default is "track", "uncertainty" or the first that the structure has.
     """
     path = Path(path)
     suffix = format_suffix(path)
@@ -53,13 +54,7 @@ def write_structure(
 
 def _b_factors(structure: Structure, values: str | np.ndarray | None) -> tuple[str | None, np.ndarray | None]:
     if values is None:
-        if not structure.values:
-            return None, None
-        values = "uncertainty" if "uncertainty" in structure.values else next(iter(structure.values))
+        values = next((name for name in ("track", "uncertainty", *structure.values) if name in structure.values), None)
     if isinstance(values, str):
-        if values not in structure.values:
-            raise InputError(f"this structure has no {values!r}; it has: {', '.join(structure.values) or 'no values'}")
-        return values, np.asarray(structure.values[values], float)
-    if np.shape(values) != (len(structure.bins),):
-        raise InputError(f"values has shape {np.shape(values)}; give one for each of {len(structure.bins):,} beads")
-    return None, np.asarray(values, float)
+        return values, named_values(structure, values)
+    return None, None if values is None else one_per_bead(structure, values)

@@ -1,0 +1,75 @@
+"""Per-bead values: gathering them, and writing them as bedGraph."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from xopen import xopen
+
+from lj3dkit.analysis.polymer import radial_position
+from lj3dkit.errors import InputError
+from lj3dkit.genome import COPY_SUFFIXES, split_copies
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.structure import Structure
+
+Track = str | Path | np.ndarray
+
+
+def bead_values(structure: Structure) -> dict[str, np.ndarray]:
+    """The structure's own values, and "radial", which any structure has."""
+    values = {name: np.asarray(column, float) for name, column in structure.values.items()}
+    return values | {"radial": radial_position(structure)}
+
+
+def named_values(structure: Structure, name: str) -> np.ndarray:
+    values = bead_values(structure)
+    if name not in values:
+        hint = "; uncertainty needs a result folder with two or more models" if name == "uncertainty" else ""
+        raise InputError(f"this structure has no {name!r}, only {', '.join(values)}{hint}")
+    return values[name]
+
+
+def one_per_bead(structure: Structure, values: np.ndarray) -> np.ndarray:
+    if np.shape(values) != (len(structure.bins),):
+        raise InputError(
+            f"the values have shape {np.shape(values)}; give one for each of {len(structure.bins):,} beads"
+        )
+    return np.asarray(values, float)
+
+
+def with_track(structure: Structure, track: Track | None) -> Structure:
+    """The structure with a bedGraph file, or one number per bead, as its value "track"."""
+    if track is None:
+        return structure
+    if isinstance(track, str | Path):
+        from lj3dkit.io.tracks import read_track
+
+        track = read_track(track, structure.bins)
+    return replace(structure, values=structure.values | {"track": one_per_bead(structure, track)})
+
+
+def write_bedgraph(
+    structure: Structure, name: str, path: str | Path, *, copy: str | None = None, overwrite: bool = False
+) -> None:
+    """Write one value per bead, leaving out beads that have none.
+
+    A genome browser knows chr1 but not chr1a, so a diploid structure needs `copy`: "a" or "b" for that homologue,
+    "mean" for their average, or "both" to keep the names chr1a and chr1b.
+    """
+    bins, values = structure.bins, named_values(structure, name)
+    copies = [(chain, -1) for chain in bins.names] if copy == "both" else split_copies(bins.names)
+    if copy not in (*COPY_SUFFIXES, "mean", "both") and any(haplotype >= 0 for _, haplotype in copies):
+        raise InputError("this structure has two copies of its chromosomes; choose --copy a, b, mean or both")
+    chosen: dict[str, list[np.ndarray]] = {}
+    for (chromosome, haplotype), beads in zip(copies, bins.slices, strict=True):
+        if haplotype < 0 or copy in ("mean", COPY_SUFFIXES[haplotype]):
+            chosen.setdefault(chromosome, []).append(beads.start + np.flatnonzero(np.isfinite(values[beads])))
+    with atomic_file(path, overwrite) as scratch, xopen(scratch, "wt", threads=0) as file:
+        for chromosome, parts in chosen.items():
+            kept = np.concatenate(parts)
+            start, first, slot = np.unique(bins.start[kept], return_index=True, return_inverse=True)
+            # Copies with unequal bins must not overlap.
+            end = np.minimum(bins.end[kept][first], np.append(start[1:], bins.end.max()))
+            mean = np.bincount(slot, values[kept]) / np.bincount(slot)
+            rows = zip(start.tolist(), end.tolist(), mean.tolist(), strict=True)
+            file.writelines(f"{chromosome}\t{low}\t{high}\t{value:.6g}\n" for low, high, value in rows)
