@@ -7,7 +7,6 @@ from scipy.spatial.distance import pdist
 
 from lj3dkit import Bins, Chromosome, InputError, Structure
 from lj3dkit.batch import across
-from lj3dkit.batch.cells import Cell
 from lj3dkit.batch.locus_pairs import chosen_pairs
 from lj3dkit.batch.similarity import BLOCK, correlations
 from lj3dkit.batch.store import Store
@@ -22,15 +21,9 @@ def structure(names=("chr1", "chr2"), seed=0, resolution=MB):
 
 
 @pytest.fixture
-def tables(tmp_path, monkeypatch):
+def tables(tmp_path):
     def make(structures, pairs=()):
-        def record(place):
-            bins = structures[place.name].bins
-            return {"row": {"resolution": bins.resolution}, "chains": [(name, 0, 10 * MB) for name in bins.names]}
-
-        monkeypatch.setattr(across, "read_record", record)
-        monkeypatch.setattr(across, "load_result", lambda place: SimpleNamespace(structure=structures[place.name]))
-        cells = [Cell(name, "") for name in structures]
+        cells = {name: across.on_common_scale(each) for name, each in structures.items()}
         notes = across.write_across(Store(tmp_path, tmp_path), cells, chosen_pairs(pairs, None))
         return SimpleNamespace(notes=notes, **{path.stem: pd.read_csv(path) for path in tmp_path.glob("*.csv")})
 

@@ -1,7 +1,7 @@
-"""Tables across cells. One cell is in memory at a time, scaled so that its beads lie at a mean radius of 1."""
+"""Tables across cells. One cell is in memory at a time."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from statistics import median_high
@@ -10,32 +10,36 @@ from typing import Any
 import numpy as np
 
 from lj3dkit.analysis.distances import all_pairs
-from lj3dkit.batch.cells import Cell
 from lj3dkit.batch.locus_pairs import LocusPair
 from lj3dkit.batch.similarity import correlations
-from lj3dkit.batch.store import Store, read_record
+from lj3dkit.batch.store import Store
 from lj3dkit.genome import Bins, Chromosome, name_key, split_copies
-from lj3dkit.io.results import load_result
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size
 from lj3dkit.structure import Structure
 
-SIMILARITY_PAIRS = 10_000
+SIMILARITY_PAIRS = 5_000
 MOST_COMPARED = 20_000  # cells; their matrix is a file of 3 GB
 
 
-def write_across(store: Store, cells: list[Cell], pairs: list[LocusPair]) -> list[str]:
-    """Write radial.csv, similarity.csv and, if there are `pairs`, distances.csv. Returns notes for the user."""
+def on_common_scale(structure: Structure) -> Structure:
+    """Centred, with a mean radius of 1, and without what the tables do not need."""
+    xyz = structure.xyz - structure.xyz.mean(axis=0)
+    xyz /= np.linalg.norm(xyz, axis=1).mean() or 1.0
+    return Structure(replace(structure.bins), xyz, "mean radius", {"support": structure.values["support"] > 0})
+
+
+def write_across(store: Store, cells: Mapping[str, Structure], pairs: list[LocusPair]) -> list[str]:
+    """Write radial.csv, similarity.csv and distances.csv, of cells `on_common_scale`. Returns notes for the user."""
     notes: list[str] = []
-    places, names = [store.current(cell.folder) for cell in cells], [cell.name for cell in cells]
-    grid = _common_grid(places, notes)
+    names, grid = list(cells), _common_grid(cells.values(), notes)
     sample = all_pairs(len(grid), SIMILARITY_PAIRS)
     count, total, squares = np.zeros((3, len(grid)))
     profiles = store.scratch / "profiles"
     with profiles.open("wb") as file:
-        for place in places:
-            xyz = _on_grid(_scaled(place), grid)
+        for structure in cells.values():
+            xyz = _on_grid(structure, grid)
             radius = np.linalg.norm(xyz, axis=1)
             count += np.isfinite(radius)
             total += np.nan_to_num(radius)
@@ -44,16 +48,14 @@ def write_across(store: Store, cells: list[Cell], pairs: list[LocusPair]) -> lis
     _write_radial(store.root / "radial.csv", grid, count, total, squares)
     if len(cells) <= MOST_COMPARED:
         matrix = correlations(profiles, len(cells), len(sample))
-        rows = ([name, *row.round(4).tolist()] for name, row in zip(names, matrix, strict=True))
+        rows = ([name, *row.astype(float).round(4).tolist()] for name, row in zip(names, matrix, strict=True))
         write_csv(store.root / "similarity.csv", ["cell", *names], rows)
     else:
         notes.append(f"similarity.csv was left out: the limit is {MOST_COMPARED:,} cells.")
     if pairs:
         unplaced = dict.fromkeys(pairs)
         distances = (
-            (name, *row)
-            for name, place in zip(names, places, strict=True)
-            for row in _distances(_scaled(place), pairs, unplaced)
+            (name, *row) for name, structure in cells.items() for row in _distances(structure, pairs, unplaced)
         )
         write_csv(
             store.root / "distances.csv",
@@ -66,13 +68,14 @@ def write_across(store: Store, cells: list[Cell], pairs: list[LocusPair]) -> lis
     return notes
 
 
-def _common_grid(places: list[Path], notes: list[str]) -> Bins:
+def _common_grid(structures: Iterable[Structure], notes: list[str]) -> Bins:
     """Every chain of any cell, at the median of the cells' resolutions."""
     chains: dict[str, Chromosome] = {}
     resolutions: Counter[int] = Counter()
-    for record in map(read_record, places):
-        resolutions[record["row"]["resolution"]] += 1
-        for name, start, end in record["chains"]:
+    for bins in (structure.bins for structure in structures):
+        resolutions[bins.resolution] += 1
+        spans = bins.start[bins.offsets[:-1]].tolist(), bins.end[bins.offsets[1:] - 1].tolist()
+        for name, start, end in zip(bins.names, *spans, strict=True):
             known = chains.get(name_key(name), Chromosome(name, end, start))
             chains[name_key(name)] = Chromosome(known.name, max(known.end, end), min(known.start, start))
     resolution = median_high(resolutions.elements())
@@ -82,12 +85,6 @@ def _common_grid(places: list[Path], notes: list[str]) -> Bins:
             f"are compared at {format_size(resolution)}; --resolution gives all the same."
         )
     return Bins.regular(list(chains.values()), resolution)
-
-
-def _scaled(place: Path) -> Structure:
-    structure = load_result(place).structure
-    xyz = structure.xyz - structure.xyz.mean(axis=0)
-    return replace(structure, xyz=xyz / (np.linalg.norm(xyz, axis=1).mean() or 1.0))
 
 
 def _inside(bins: Bins, chain: np.ndarray, position: np.ndarray) -> np.ndarray:

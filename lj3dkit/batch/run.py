@@ -5,14 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from tqdm import tqdm
 
 from lj3dkit.batch.across import write_across
 from lj3dkit.batch.cells import Cell, cell_seed, find_cells
-from lj3dkit.batch.locus_pairs import chosen_pairs
+from lj3dkit.batch.locus_pairs import LocusPair, chosen_pairs
 from lj3dkit.batch.plan import make_plan
+from lj3dkit.batch.spool import Spool
 from lj3dkit.batch.store import Store, check_output, has_settings, open_store, read_record
 from lj3dkit.batch.work import Outcome, process_cell
 from lj3dkit.errors import InputError
@@ -73,7 +75,12 @@ def batch(
     workers, threads = _share_cores(workers, threads, len(found), scheduler)
 
     rows, reused = {}, 0
-    with open_executor(workers, scheduler) as executor, open_store(root) as store:
+    with (
+        open_executor(workers, scheduler) as executor,
+        open_store(root) as store,
+        TemporaryFile(dir=store.scratch) as file,
+    ):
+        structures = Spool(file)
         for folder in store.folders():
             if not has_settings(read_record(store.current(folder)), plan.fingerprints):
                 store.retire(folder)
@@ -83,9 +90,10 @@ def batch(
             _settle(store, cell, outcome, overwrite)
             rows[cell] = _row(cell, outcome, plan.request.seed)
             reused += outcome.is_reused
-        executor.close()  # a cluster is free for others while the tables are made
+            if outcome.structure is not None:
+                structures[cell.name] = outcome.structure
         study = Study(root, [rows[cell] for cell in found], reused, notes)
-        _write_tables(study, store, [cell for cell in found if rows[cell]["status"] == "done"], loci)
+        _write_tables(study, store, structures, loci)
     return study
 
 
@@ -116,7 +124,7 @@ def _settle(store: Store, cell: Cell, outcome: Outcome, overwrite: bool) -> None
 
 
 def _row(cell: Cell, outcome: Outcome, seed: int) -> dict[str, Any]:
-    return (dict.fromkeys(COLUMNS) | outcome.row) | {
+    return {column: outcome.row.get(column) for column in COLUMNS} | {
         "cell": cell.name,
         "status": "done" if outcome.result else "failed",
         "seed": cell_seed(seed, cell.name),
@@ -125,14 +133,15 @@ def _row(cell: Cell, outcome: Outcome, seed: int) -> dict[str, Any]:
     }
 
 
-def _write_tables(study: Study, store: Store, done: list[Cell], loci: list[Any]) -> None:
+def _write_tables(study: Study, store: Store, structures: Spool, loci: list[LocusPair]) -> None:
     from lj3dkit.batch.overview import write_overview
 
-    if others := sorted(set(store.folders()) - {cell.folder for cell in done}):
+    own = {row["folder"] for row in study.cells}
+    if others := [name for name in store.folders() if f"cells/{name}" not in own]:
         study.notes.append(f"Left in cells/ but not part of this run or its tables: {listed(others)}.")
     if any((store.root / "superseded").glob("*")):
         study.notes.append("Results of other settings or inputs are kept in superseded/, which is safe to delete.")
     write_csv(store.root / "cells.csv", COLUMNS, study.cells)
-    if done:
-        study.notes.extend(write_across(store, done, loci))
+    if structures:
+        study.notes.extend(write_across(store, structures, loci))
     write_overview(store.root, study.cells)

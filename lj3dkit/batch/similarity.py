@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-BLOCK = 32  # rows
+BLOCK = 64  # rows
 FEWEST_SHARED = 3
 
 
@@ -16,8 +16,10 @@ def correlations(path: Path, rows: int, columns: int) -> Iterator[np.ndarray]:
         height = min(BLOCK, rows - first)
         stored = np.fromfile(path, np.float32, height * columns, offset=4 * first * columns).reshape(height, columns)
         present = stored == stored
-        values = np.where(present, stored, 0).astype(np.float64)
-        return present.astype(np.float64), values, values**2
+        values = np.where(present, stored, 0)
+        # Centred rows keep the sums below accurate in single precision.
+        values -= present * (values.sum(axis=1) / np.maximum(present.sum(axis=1, dtype=np.float32), 1))[:, None]
+        return present.astype(np.float32), values, values**2
 
     for first in range(0, rows, BLOCK):
         has_a, a, aa = block(first)

@@ -84,7 +84,7 @@ def open_store(root: Path) -> Iterator[Store]:
         (root / _LOCK).mkdir(parents=True, exist_ok=True)
         lock = FileLock(root / _LOCK / "lock")
         try:
-            lock.acquire(timeout=2)
+            lock.acquire(blocking=False)
         except Timeout:
             raise InputError(f"another batch is writing to {root}; wait for it, or choose another folder") from None
         scratch = root / _LOCK / "scratch"
@@ -115,14 +115,14 @@ def _explained_if_full(root: Path) -> Iterator[None]:
         ) from error
 
 
-def write_record(result: Path, settings: str, source: str, row: dict[str, Any], chains: list[Any]) -> None:
+def write_record(result: Path, settings: str, source: str, row: dict[str, Any]) -> None:
     # `lj3dkit report` may redraw the page and the viewers' scripts, so they need only be there.
     files = {
         path.name: None if path.suffix in (".html", ".pml", ".cxc") else checksum(path)
         for path in sorted(result.iterdir())
     }
     record = {"format_version": VERSION, "settings": settings, "input": source, "files": files}
-    (result / RECORD).write_text(json.dumps(record | {"row": row, "chains": chains}) + "\n", encoding="utf-8")
+    (result / RECORD).write_text(json.dumps(record | {"row": row}) + "\n", encoding="utf-8")
 
 
 def read_record(result: Path) -> dict[str, Any]:
@@ -131,7 +131,7 @@ def read_record(result: Path) -> dict[str, Any]:
         record = json.loads((result / RECORD).read_bytes())
     except (OSError, ValueError):
         return {}
-    is_ours = isinstance(record, dict) and record.keys() >= {"settings", "input", "files", "row", "chains"}
+    is_ours = isinstance(record, dict) and record.keys() >= {"settings", "input", "files", "row"}
     return record if is_ours and record.get("format_version") == VERSION else {}
 
 

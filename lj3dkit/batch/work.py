@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import Cell, cell_seed
 from lj3dkit.batch.plan import Plan, file_checksum, input_fingerprint
 from lj3dkit.batch.store import Store, write_record
@@ -14,10 +15,12 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError, Lj3dkitError
 from lj3dkit.folding.run import fold_contacts
 from lj3dkit.io.contacts import read_contacts
+from lj3dkit.io.results import load_result
 from lj3dkit.io.tracks import read_track
 from lj3dkit.pipeline import save
 from lj3dkit.registry import Registry
 from lj3dkit.result import Result
+from lj3dkit.structure import Structure
 
 # With less, the average megabase takes part in no contact at all.
 BASES_PER_CONTACT, FEWEST_CONTACTS = 2_000_000, 20
@@ -28,6 +31,7 @@ _FROM_SUMMARY = ("method", "resolution", "beads", "models", "replicate_rmsd", "c
 class Outcome:
     row: dict[str, Any]  # its part of cells.csv
     result: Path | None = None  # the folder to publish; None if the cell failed
+    structure: Structure | None = None  # for the tables across cells
     is_reused: bool = False
 
 
@@ -42,8 +46,8 @@ def process_cell(plan: Plan, store: Store, threads: int, min_contacts: int | Non
         if found := store.find(cell.folder, plan.fingerprints, source):
             place, record = found
             row |= record["row"]
-            _check_depth(row["contacts"], sum(end - start for _, start, end in record["chains"]), min_contacts)
-            return Outcome(row, place, is_reused=True)
+            _check_depth(row["contacts"], row["bases"], min_contacts)
+            return Outcome(row, place, on_common_scale(load_result(place).structure), is_reused=True)
         result = _fold(plan, cell, threads, min_contacts, row)
         if input_fingerprint(cell) != source:
             raise InputError(f"{cell.path} changed while it was folded; repeat the command")
@@ -54,13 +58,8 @@ def process_cell(plan: Plan, store: Store, threads: int, min_contacts: int | Non
     save(result, place, write=plan.outputs)
     row |= {key: result.summary.get(key) for key in _FROM_SUMMARY}
     row["seconds"] = round(time.perf_counter() - began, 2)
-    bins = result.ensemble.bins
-    chains = [
-        [name, int(bins.start[own][0]), int(bins.end[own][-1])]
-        for name, own in zip(bins.names, bins.slices, strict=True)
-    ]
-    write_record(place, plan.fingerprints[row["method"]], source, row, chains)
-    return Outcome(row, place)
+    write_record(place, plan.fingerprints[row["method"]], source, row)
+    return Outcome(row, place, on_common_scale(result.structure))
 
 
 def _fold(plan: Plan, cell: Cell, threads: int, min_contacts: int | None, row: dict[str, Any]) -> Result:
@@ -69,7 +68,7 @@ def _fold(plan: Plan, cell: Cell, threads: int, min_contacts: int | None, row: d
     request = replace(plan.request, seed=cell_seed(plan.request.seed, cell.name), reading=reading)
     contacts = read_contacts(cell.path, resolution=request.resolution, **reading)
     row |= _depth(contacts)
-    _check_depth(row["contacts"], sum(each.end - each.start for each in contacts.chromosomes), min_contacts)
+    _check_depth(row["contacts"], row["bases"], min_contacts)
     # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
     registry = Registry(request.plugins) if request.plugins else _installed()
     result = fold_contacts(contacts, request, registry, threads, progress=False)
@@ -87,7 +86,8 @@ def _installed() -> Registry:
 def _depth(contacts: Contacts) -> dict[str, Any]:
     total = float(contacts.count.sum())
     cis = float(contacts.count.sum(where=contacts.chrom1 == contacts.chrom2))
-    return {"contacts": int(total) if total.is_integer() else total, "cis_share": cis / total}
+    bases = int(sum(chromosome.end - chromosome.start for chromosome in contacts.chromosomes))
+    return {"contacts": int(total) if total.is_integer() else total, "cis_share": cis / total, "bases": bases}
 
 
 def _check_depth(contacts: float, bases: int, least: int | None) -> None:

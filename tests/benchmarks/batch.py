@@ -25,13 +25,13 @@ import psutil
 import lj3dkit
 from lj3dkit.simulation import draw_contacts, simulate
 
-NUCLEI = 10  # each gives many cells, with contacts drawn afresh
+NUCLEI = 10  # of 2.7 Gb, like a mouse's; each gives many cells, with contacts drawn afresh
 OPTIONS = ("--resolution", "1Mb", "--models", "1", "--write", "3dg")
 
 
 def make_cells(folder, count):
     folder.mkdir()
-    nuclei = [simulate(assembly="mm10", resolution="200kb", seed=seed).truth for seed in range(min(NUCLEI, count))]
+    nuclei = [simulate(20, length="180Mb", resolution="200kb", seed=seed).truth for seed in range(min(NUCLEI, count))]
     paths = [folder / f"cell{index:04}.pairs.gz" for index in range(count)]
     for index, path in enumerate(paths):
         lj3dkit.write_pairs(draw_contacts(nuclei[index % NUCLEI], 20_000, seed=index), path)
