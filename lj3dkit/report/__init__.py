@@ -1,0 +1,6 @@
+"""Ways to look at a result: the HTML report, plots, pictures and viewer scripts. `__init__.pyi` lists them."""
+
+import lazy_loader
+
+# A fold that writes no report does not wait for matplotlib.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,11 @@
+from .figures import save_figures as save_figures
+from .maps import plot_distance_map as plot_distance_map
+from .page import write_report as write_report
+from .picture import write_picture as write_picture
+from .plots import plot_annealing as plot_annealing
+from .plots import plot_contact_probability as plot_contact_probability
+from .plots import plot_radial_position as plot_radial_position
+from .plots import plot_replicates as plot_replicates
+from .plots import plot_theta_classes as plot_theta_classes
+from .scripts import write_viewer_scripts as write_viewer_scripts
+from .verdict import summary_html as summary_html

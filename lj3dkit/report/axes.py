@@ -1,0 +1,56 @@
+"""What the plots share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import FuncFormatter, NullLocator
+
+from lj3dkit.genome import split_copies
+
+BLUE, ORANGE, GREY = "#2166ac", "#e08214", "#777777"
+MAX_NAMES = 26
+
+
+def given_or_new(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def literal(text: str) -> str:
+    """A name as matplotlib must be given it, lest it read `$...$` as a formula."""
+    return text.replace("$", r"\$")
+
+
+def plain_numbers(axis: Axis) -> None:
+    """Label a logarithmic axis 0.1, 1, 10: easier to read, and far quicker to draw than typeset powers."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_minor_locator(NullLocator())
+
+
+def name_chromosomes(axis: Axis, names: Sequence[str], places: np.ndarray, rotation: float = 0) -> None:
+    """Ticks for the chains at `places`: one for two copies, and no more than can be read."""
+    gathered: dict[str, list[float]] = {}
+    for (name, _), place in zip(split_copies(names), places, strict=True):
+        gathered.setdefault(name, []).append(place)
+    # Copies that are not side by side, as when all the a copies come first, keep a tick each.
+    order = [name for name, _ in split_copies(names)]
+    if sum(a != b for a, b in zip(order, order[1:], strict=False)) >= len(gathered):
+        gathered = {name: [place] for name, place in zip(names, places, strict=True)}
+    room, ticks, labels = np.ptp(places) / (1.6 * MAX_NAMES), [-np.inf], []
+    for name, own in gathered.items():
+        if np.mean(own) - ticks[-1] >= room:
+            ticks.append(float(np.mean(own)))
+            labels.append(literal(name.removeprefix("chr")[:12] or name))
+    axis.set_ticks(ticks[1:], labels, fontsize=8, rotation=rotation)
+
+
+def say(ax: Axes, text: str) -> Axes:
+    """Explain why there is nothing to plot."""
+    ax.text(0.5, 0.5, text, ha="center", va="center", color=GREY, transform=ax.transAxes)
+    ax.set(xticks=[], yticks=[])
+    return ax

@@ -1,0 +1,94 @@
+"""A still picture or a turning GIF of a structure, with its legend."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from lj3dkit.errors import InputError
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.values import Track, with_track
+from lj3dkit.report.colours import MISSING, Colouring, choose_colouring
+from lj3dkit.report.parts import beads_of, part
+from lj3dkit.report.render import Tubes
+from lj3dkit.structure import Structure
+
+SIZES = range(100, 3001)
+MAX_GIF_PIXELS = 500_000_000
+TURN_SECONDS = 6
+_LEGEND_NAMES = 96
+
+
+def write_picture(
+    structure: Structure,
+    path: str | Path,
+    *,
+    colour: str | None = None,
+    track: Track | None = None,
+    chrom: str | None = None,
+    size: int | None = None,
+    frames: int = 60,
+    legend: bool = True,
+    overwrite: bool = False,
+) -> None:
+    """Write a .png or .jpg picture, or a .gif of one turn in `frames` steps, `size` pixels wide (900; 480 for GIF).
+
+    `colour` is "chromosome", "position", "radial", "track" or one of `structure.values`.
+    """
+    suffix = Path(path).suffix.lower()
+    if suffix not in (".png", ".jpg", ".jpeg", ".gif"):
+        raise InputError(f"{path} names no picture format; end it in .png, .jpg or .gif")
+    turning = suffix == ".gif"
+    size = (480 if turning else 900) if size is None else size
+    if size not in SIZES:
+        raise InputError(f"the size must lie between {SIZES[0]} and {SIZES[-1]:,} pixels")
+    if turning and not 1 <= frames <= MAX_GIF_PIXELS // size**2:
+        raise InputError(f"a GIF of {size} pixels takes from 1 to {MAX_GIF_PIXELS // size**2:,} frames")
+    beads = beads_of(structure.bins, chrom)
+    whole = with_track(structure, track)
+    shown = part(whole, beads)
+    if colour in (None, "position"):
+        colouring, among = choose_colouring(shown, colour), slice(None)
+    else:  # a chromosome keeps the colours, and the radial positions, that it has in its genome
+        colouring, among = choose_colouring(whole, colour), beads
+    index = colouring.index[among]
+    names = (shown if isinstance(among, slice) else whole).bins.names
+    key = _legend(colouring, index, names, size) if legend else Image.new("RGB", (size, 0))
+    with atomic_file(path, overwrite) as scratch:
+        tubes = Tubes(shown, colouring.palette[index], size)
+        first = _above(tubes.draw(), key)
+        if not turning:
+            first.save(scratch)
+            return
+        first = first.quantize(dither=Image.Dither.NONE)  # one palette for every frame, or the colours would flicker
+        others = (_above(tubes.draw(360 * frame / frames), key) for frame in range(1, frames))
+        rest = (image.quantize(palette=first, dither=Image.Dither.NONE) for image in others)
+        first.save(scratch, save_all=True, append_images=rest, duration=max(20, 1000 * TURN_SECONDS // frames), loop=0)
+
+
+def _above(picture: Image.Image, legend: Image.Image) -> Image.Image:
+    return Image.fromarray(np.vstack([picture, legend])) if legend.height else picture
+
+
+def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int) -> Image.Image:
+    text = max(9, width // 52)
+    line, font = round(1.5 * text), ImageFont.load_default(text)
+    image = Image.new("RGB", (width, line * (_LEGEND_NAMES + 4)), "white")
+    pen = ImageDraw.Draw(image)
+    if colouring.values is None:
+        keys = [(names[chain][:24], tuple(colouring.palette[chain])) for chain in np.unique(index)[:_LEGEND_NAMES]]
+        top = 0
+    else:
+        left, right = width // 4, 3 * width // 4
+        pen.text((width // 2, 0), colouring.label, "black", font, anchor="ma")
+        image.paste(Image.fromarray(colouring.palette[None, :-1]).resize((right - left, text)), (left, line))
+        pen.text((left - text // 2, line), f"{colouring.low:.3g}", "black", font, anchor="ra")
+        pen.text((right + text // 2, line), f"{colouring.high:.3g}", "black", font, anchor="la")
+        keys, top = [("No value", MISSING)] if (index == len(colouring.palette) - 1).any() else [], 2 * line
+    cell = int(max((font.getlength(name) for name, _ in keys), default=0)) + 2 * line
+    columns = max(1, min(len(keys), width // cell))
+    for number, (name, colour) in enumerate(keys):
+        x, y = (width - columns * cell + line) // 2 + number % columns * cell, top + number // columns * line
+        pen.rectangle((x, y + 1, x + text, y + text), colour)
+        pen.text((x + line, y), name, "black", font)
+    return image.crop((0, 0, width, top + line * -(-len(keys) // columns) + text // 2))

@@ -1,0 +1,46 @@
+"""What was built and how far to trust it, as HTML."""
+
+from html import escape
+from pathlib import PurePath
+
+from lj3dkit.result import Result
+from lj3dkit.sizes import format_size
+
+_COLOURS = {"well determined": "#1a7f37", "not assessed": "#57606a", "poorly determined": "#cf222e"}
+
+
+def input_name(result: Result) -> str:
+    """The file's name without its folder, which a report that is passed on should not give away."""
+    return PurePath(str(result.summary.get("input") or "contacts in memory")).name
+
+
+def summary_html(result: Result) -> str:
+    """A fragment that needs no style sheet or script: the top of the report, and a result's face in a notebook."""
+    summary, ensemble = result.summary, result.ensemble
+    bins = ensemble.bins
+    chains = bins.names[0] if len(bins.names) == 1 else f"{len(bins.names):,} chains"
+    rmsd, satisfied, bare = (summary.get(key) for key in ("replicate_rmsd", "contacts_satisfied", "unsupported_beads"))
+    rows = {
+        "Input": f"{input_name(result)}, {result.contacts.count.sum():,.0f} contacts used",
+        "Method": summary.get("method"),
+        "Resolution": f"{format_size(bins.resolution)}: {len(bins):,} beads in {chains}",
+        "Models": f"{len(ensemble)}, of which number {result.selected + 1} was selected" if len(ensemble) > 1 else "1",
+        "Agreement between replicates": "not measured"
+        if rmsd is None
+        else f"RMSD {rmsd:.3f} radii of gyration (0 is identical; unrelated shapes give over 1)",
+        "Contacts satisfied": None if satisfied is None else f"{satisfied:.1%}",
+        "Beads without support": None if bare is None else f"{bare:,} ({bare / len(bins):.1%}) have no contact",
+        "Unit of length": ensemble.unit,
+    }
+    verdict = str(summary.get("verdict", "not assessed"))
+    cell = 'style="text-align:left;vertical-align:top;padding:2px 18px 2px 0"'
+    table = "".join(
+        f"<tr><th {cell}>{key}</th><td {cell}>{escape(str(text))}</td></tr>" for key, text in rows.items() if text
+    )
+    notes = "".join(f"<li>{escape(str(note))}</li>" for note in summary.get("notes", ()))
+    reason = str(summary.get("verdict_reason", ""))
+    return (
+        f'<div style="border-left:5px solid {_COLOURS.get(verdict, "#bf8700")};padding:2px 16px">'
+        f'<p style="font-size:1.3em;margin:0"><b>Verdict: {escape(verdict)}</b></p>'
+        f"<p>{escape(reason[:1].upper() + reason[1:])}</p><table>{table}</table>{notes and f'<ul>{notes}</ul>'}</div>"
+    )
