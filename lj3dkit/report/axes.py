@@ -1,6 +1,7 @@
 """What the plots share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -39,7 +40,7 @@ def name_chromosomes(axis: Axis, names: Sequence[str], places: np.ndarray, rotat
         gathered.setdefault(name, []).append(place)
     # Copies that are not side by side, as when all the a copies come first, keep a tick each.
     order = [name for name, _ in split_copies(names)]
-    if sum(a != b for a, b in zip(order, order[1:], strict=False)) >= len(gathered):
+    if sum(a != b for a, b in pairwise(order)) >= len(gathered):
         gathered = {name: [place] for name, place in zip(names, places, strict=True)}
     room, ticks, labels = np.ptp(places) / (1.6 * MAX_NAMES), [-np.inf], []
     for name, own in gathered.items():

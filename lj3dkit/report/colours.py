@@ -1,5 +1,6 @@
 """The ways to colour beads, shared by the 3D view, the pictures and the viewer scripts."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,12 @@ class Colouring:
     high: float = 1.0
 
 
+def unit_name(structure: Structure) -> str:
+    """The unit of length without its explanation, short enough for an axis."""
+    name = re.split(r":| \(", structure.unit)[0]
+    return name if re.search(r"unit|radii|\^|^\w?m$", name) else f"{name} units"
+
+
 def hex_colours(palette: np.ndarray) -> list[str]:
     return [f"#{colour.tobytes().hex()}" for colour in palette]
 
@@ -55,7 +62,7 @@ def colourings(structure: Structure) -> dict[str, Colouring]:
         along = 100 * (bins.centre - first) / (last - first)
         found = {"chromosome": chromosome, "position": _graded("Position (% of chromosome)", along, "turbo", 0)}
     labels = {
-        "uncertainty": f"Uncertainty ({structure.unit})",
+        "uncertainty": f"Uncertainty ({unit_name(structure)})",
         "support": "Support (contacts per bead)",
         "radial": "Radial position (mean = 1)",
         "track": "Track",

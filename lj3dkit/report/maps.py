@@ -5,6 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
 from lj3dkit.report.axes import given_or_new, literal, name_chromosomes, plain_numbers
+from lj3dkit.report.colours import unit_name
 from lj3dkit.report.parts import beads_of, contacts_among, part
 from lj3dkit.result import Result
 
@@ -32,7 +33,7 @@ def plot_distance_map(result: Result, ax: Axes | None = None, *, chrom: str | No
     image = ax.imshow(distances, cmap="RdYlBu", vmin=0, **layout)
     dense = len(pairs) > DENSE * len(points) * (len(points) - 1) / 2
     bar = ax.inset_axes((1.03, 0.54, 0.035, 0.46) if dense else (1.03, 0, 0.035, 1))
-    ax.figure.colorbar(image, cax=bar, label=literal(f"Distance\n({structure.unit})"))
+    ax.figure.colorbar(image, cax=bar, label=literal(f"Distance\n({unit_name(structure)})"))
     if dense:
         counts = np.zeros_like(distances)
         counts[pairs.second, pairs.first] = pairs.weight

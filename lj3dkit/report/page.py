@@ -15,7 +15,7 @@ import numpy as np
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.structures.atoms import residue_numbers
 from lj3dkit.io.values import Track, with_track
-from lj3dkit.report.colours import colourings, hex_colours
+from lj3dkit.report.colours import colourings, hex_colours, unit_name
 from lj3dkit.report.figures import PLOTS, draw_figure
 from lj3dkit.report.verdict import input_name, summary_html
 from lj3dkit.result import Result
@@ -93,7 +93,7 @@ def _view_data(structure: Structure, step: int, track_name: str | None) -> dict[
     layers = colourings(structure)
     return {
         "names": bins.names,
-        "unit": structure.unit,
+        "unit": unit_name(structure),
         "xyz": packed(structure.xyz - structure.xyz.mean(axis=0), "<f4"),
         "chain": packed(bins.chain, "<u2"),
         "start": packed(bins.start, "<f8"),

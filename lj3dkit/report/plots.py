@@ -10,7 +10,7 @@ from lj3dkit.analysis.polymer import contact_probability, radial_position
 from lj3dkit.analysis.superposition import pairwise_rmsd
 from lj3dkit.analysis.theta import THETA_CLASSES, gaussian_theta, theta_classes
 from lj3dkit.report.axes import BLUE, GREY, ORANGE, given_or_new, literal, name_chromosomes, plain_numbers, say
-from lj3dkit.report.colours import chain_colours
+from lj3dkit.report.colours import chain_colours, unit_name
 from lj3dkit.report.parts import beads_of, contacts_among, part
 from lj3dkit.result import Result
 from lj3dkit.sizes import format_size
@@ -36,7 +36,7 @@ def plot_theta_classes(result: Result, ax: Axes | None = None, *, chrom: str | N
         pairs = pairs[np.sort(shuffled[np.argsort(-pairs.weight[shuffled], kind="stable")[:most]])]
         where += f", {most:,} strongest pairs"
     ax.set(title=literal(f"θ classes ({where})"), ylabel="Share of the class's pairs (%)")
-    ax.set_xlabel(literal(f"Distance ({structure.unit})"))
+    ax.set_xlabel(literal(f"Distance ({unit_name(structure)})"))
     if len(beads) < 2:
         return say(ax, "The chain has one bead")
     classes = theta_classes(structure, gaussian_theta(pairs, structure.bins))

@@ -21,7 +21,7 @@ def summary_html(result: Result) -> str:
     chains = bins.names[0] if len(bins.names) == 1 else f"{len(bins.names):,} chains"
     rmsd, satisfied, bare = (summary.get(key) for key in ("replicate_rmsd", "contacts_satisfied", "unsupported_beads"))
     rows = {
-        "Input": f"{input_name(result)}, {result.contacts.count.sum():,.0f} contacts used",
+        "Input": f"{input_name(result)}, {result.contacts.count.sum():,.0f} contacts",
         "Method": summary.get("method"),
         "Resolution": f"{format_size(bins.resolution)}: {len(bins):,} beads in {chains}",
         "Models": f"{len(ensemble)}, of which number {result.selected + 1} was selected" if len(ensemble) > 1 else "1",
@@ -32,6 +32,10 @@ def summary_html(result: Result) -> str:
         "Beads without support": None if bare is None else f"{bare:,} ({bare / len(bins):.1%}) have no contact",
         "Unit of length": ensemble.unit,
     }
+    if summary.get("consensus"):  # a population's contacts cannot all hold in one structure
+        spearman = summary.get("spearman")
+        fit = "" if spearman is None else f"; Spearman's r between frequency and distance is {spearman:.3f}"
+        rows["Contacts satisfied"] = f"does not apply to a population consensus{fit}"
     verdict = str(summary.get("verdict", "not assessed"))
     cell = 'style="text-align:left;vertical-align:top;padding:2px 18px 2px 0"'
     table = "".join(

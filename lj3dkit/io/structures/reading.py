@@ -9,7 +9,7 @@ from lj3dkit.io.structures.archive import load_result
 from lj3dkit.io.structures.atoms import from_atoms
 from lj3dkit.io.structures.mmcif import read_mmcif
 from lj3dkit.io.structures.pdb import read_pdb
-from lj3dkit.io.structures.tables import in_order, read_table_structure
+from lj3dkit.io.structures.tables import in_order, read_n3d, read_table_structure
 from lj3dkit.io.structures.writing import format_suffix
 from lj3dkit.io.text import open_text
 from lj3dkit.sizes import parse_size
@@ -19,7 +19,7 @@ from lj3dkit.structure import Structure
 def read_structure(
     path: str | Path, chrom: str | None = None, resolution: str | int | None = None, *, model: int | None = None
 ) -> Structure:
-    """Read a result folder, `ensemble.npz`, PDB, mmCIF, 3DG, nucle3d, or rows of `x y z`.
+    """Read a result folder, `ensemble.npz`, PDB, mmCIF, 3DG, nucle3d, N3D, or rows of `x y z`.
 
     `chrom` and `resolution` give loci to the beads of a file that has none, and are otherwise unused. `model`, counted
     from 1, picks another model of an ensemble than the selected one.
@@ -34,6 +34,8 @@ def read_structure(
     if model not in (None, 1):
         raise InputError(f"only the first model of {path} can be read; --model needs a result folder or ensemble.npz")
     size = None if resolution is None else parse_size(resolution)
+    if suffix == ".n3d":
+        return read_n3d(path)
     if suffix not in (".pdb", ".cif"):
         return read_table_structure(path, chrom, size)
     with open_text(path) as file:

@@ -1,4 +1,4 @@
-"""Structures as text tables: 3DG in either dialect, nucle3d, and bare rows of coordinates."""
+"""Structures as text tables: 3DG in either dialect, nucle3d, N3D, and bare rows of coordinates."""
 
 from collections.abc import Sequence
 from itertools import chain as concatenated
@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from lj3dkit.analysis.loci import UNNAMED
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, Bins
+from lj3dkit.genome import COPY_SUFFIXES, MAX_BEADS, Bins
 from lj3dkit.io.structures.threedg import DIP_C_UNIT, PARENTS
 from lj3dkit.io.text import Row, Table, is_comment, line_error, numbered_lines, split
 from lj3dkit.structure import Structure
@@ -43,14 +44,20 @@ def in_order(
 ) -> Structure:
     """Beads that come without loci, laid along each chain from position 0. Several chains keep their own names."""
     names, chain = _numbered(chains)
-    if resolution is None or (chrom is None and len(names) == 1):
-        raise InputError(f"{path} does not say which loci its beads are; give --chrom and --resolution")
+    if resolution is None:
+        raise InputError(
+            f"{path} does not say which loci its beads are; give --resolution and --chrom, "
+            "or give them to lj3dkit convert to make a 3DG file"
+        )
     if chrom is not None and len(names) > 1:
         raise InputError(f"{path} has {len(names)} chains, so one --chrom cannot name them; give only --resolution")
     order = np.argsort(chain, kind="stable")
     offsets = np.searchsorted(chain[order], np.arange(len(names) + 1))
     start = (np.arange(len(chain)) - offsets[chain[order]]) * resolution
-    return Structure(Bins((chrom,) if chrom else names, offsets, start, start + resolution, resolution), xyz[order])
+    return Structure(
+        Bins((chrom or UNNAMED,) if len(names) == 1 else names, offsets, start, start + resolution, resolution),
+        xyz[order],
+    )
 
 
 def _read_3dg(table: Table) -> Structure:
@@ -95,6 +102,25 @@ def _read_nucle3d(path: Path, lines: list[tuple[int, str]]) -> Structure:
         raise InputError(f"{path} holds no beads; expected rows of `bin,x,y,z`")
     table, resolution = Table(path, ",", [], [], rows), int(settings["BINSIZE"])
     bins, order = _bins(table, names, table.integers(0) * resolution, {}, resolution)
+    return Structure(bins, _coordinates(table, 1)[order])
+
+
+def read_n3d(path: Path) -> Structure:
+    """The first model of nuc_dynamics' lines `name beads models`, each followed by rows of `position x y z ...`."""
+    names: list[str] = []
+    rows: list[Row] = []
+    for number, line in numbered_lines(path):
+        fields = split(line, " ")
+        if len(rows) < len(names):
+            rows.append(Row(number, fields))
+        elif len(fields) == 3 and fields[1].isdecimal() and int(fields[1]) <= MAX_BEADS:
+            names += [fields[0]] * int(fields[1])
+        else:
+            raise line_error(path, number, "expected the line `chromosome beads models` that opens an N3D chromosome")
+    if not rows or len(rows) < len(names):
+        raise InputError(f"{path} is empty or truncated: it promises {len(names):,} beads and holds {len(rows):,}")
+    table = Table(path, " ", [], [], rows)
+    bins, order = _bins(table, names, table.integers(0), {}, None)
     return Structure(bins, _coordinates(table, 1)[order])
 
 

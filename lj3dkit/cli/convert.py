@@ -1,0 +1,31 @@
+from typing import Any
+
+import click
+
+from lj3dkit.cli._structures import model_option, overwrite_option, track_option
+
+
+@click.command("convert")
+@click.argument("structure")
+@click.argument("out")
+@click.option("--dialect", type=click.Choice(["hickit", "dip-c"]), default="hickit", show_default=True, help="Of 3DG.")
+@click.option("--haploid", is_flag=True, help="For dip-c: chr2a and chr2b are two chromosomes, not copies of one.")
+@click.option("--values", metavar="NAME", help="For the B-factor column: uncertainty, support, radial or track.")
+@track_option
+@model_option
+@click.option("--chrom", metavar="NAME", help="The chromosome of a file that names none.")
+@click.option("--resolution", "-r", metavar="SIZE", help="Base pairs per bead, if the file does not say.")
+@overwrite_option
+def command(
+    structure: str, out: str, track: str | None, model: int | None, chrom: str, resolution: str, **writing: Any
+) -> None:
+    """Write a STRUCTURE as 3DG, PDB or mmCIF.
+
+    STRUCTURE is a result folder, ensemble.npz, 3DG, PDB, mmCIF, nucle3d, N3D or rows of `x y z`. OUT ends in .3dg, .pdb
+    or .cif, with or without .gz.
+    """
+    from lj3dkit.io.structures import read_structure, write_structure
+    from lj3dkit.io.values import with_track
+
+    write_structure(with_track(read_structure(structure, chrom, resolution, model=model), track), out, **writing)
+    click.echo(f"Written to {out}")

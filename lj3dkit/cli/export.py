@@ -1,0 +1,26 @@
+import click
+
+from lj3dkit.cli._structures import model_option, overwrite_option
+
+
+@click.command("export")
+@click.argument("structure")
+@click.argument("value")
+@click.argument("out")
+@click.option(
+    "--copy",
+    type=click.Choice(["a", "b", "mean", "both"]),
+    help="For a diploid structure: one homologue, their mean, or both under the names chr1a and chr1b.",
+)
+@model_option
+@overwrite_option
+def command(structure: str, value: str, out: str, copy: str | None, model: int | None, overwrite: bool) -> None:
+    """Write a per-bead VALUE as bedGraph.
+
+    VALUE is radial, for any STRUCTURE, or uncertainty, support or track, for a result folder.
+    """
+    from lj3dkit.io.structures import read_structure
+    from lj3dkit.io.values import write_bedgraph
+
+    write_bedgraph(read_structure(structure, model=model), value, out, copy=copy, overwrite=overwrite)
+    click.echo(f"Written to {out}")
