@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
+from scipy.stats import mannwhitneyu, spearmanr
 
 from lj3dkit import Bins, Chromosome, InputError, Pairs, Structure
 from lj3dkit.analysis import theta as theta_module
 from lj3dkit.analysis.fit import contacts_satisfied
 from lj3dkit.analysis.polymer import contact_probability, radial_position
+from lj3dkit.analysis.statistics import mann_whitney, spearman
 from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rmsd, superpose
 from lj3dkit.analysis.theta import gaussian_theta, theta_classes, theta_correlation
 from lj3dkit.analysis.tmscore import pairwise_tm_scores, tm_score
@@ -142,3 +144,10 @@ def test_without_thinning_the_score_is_that_of_tmtools():
     b, sequence = superpose(a + walk(60, 1), a), "G" * 60
     expected = tm_align(b, a, sequence, sequence, alignment=[sequence] * 2).tm_norm_chain1
     assert tm_score(b, a) == pytest.approx(expected, abs=1e-4)
+
+
+@given(st.integers(0, 999), st.integers(3, 50))
+def test_rank_statistics_equal_scipys_with_ties(seed, levels):
+    a, b = np.random.default_rng(seed).integers(0, levels, (2, 60)) + np.array([[0], [seed % 4]])
+    assert spearman(a, b) == pytest.approx(spearmanr(a, b).statistic)
+    assert mann_whitney(a[:25], b) == pytest.approx(mannwhitneyu(a[:25], b).pvalue, rel=1e-9, abs=0)

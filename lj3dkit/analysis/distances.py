@@ -4,19 +4,20 @@ import numpy as np
 
 from lj3dkit.contacts import Pairs
 
-MAX_PAIRS = 1_000_000
+MAX_PAIRS, SAMPLED_PAIRS = 1_000_000, 300_000
 
 
 def pair_count(beads: int) -> int:
     return beads * (beads - 1) // 2
 
 
-def all_pairs(beads: int, limit: int = MAX_PAIRS) -> Pairs:
-    """Every pair, or `limit` seeded draws. The weight is how many pairs each one stands for."""
-    if pair_count(beads) <= limit:
+def all_pairs(beads: int) -> Pairs:
+    """Every pair, or a seeded sample of them. The weight is how many pairs each one stands for."""
+    if pair_count(beads) <= MAX_PAIRS:
         first, second = np.triu_indices(beads, 1)
         return Pairs(first.astype(np.int32), second.astype(np.int32), np.ones(len(first)))
-    drawn = Pairs.summed(*np.random.default_rng(0).integers(0, beads, (2, limit)), np.ones(limit))
+    first, second = np.random.default_rng(0).integers(0, beads, (2, SAMPLED_PAIRS))
+    drawn = Pairs.summed(first, second, np.ones(SAMPLED_PAIRS))
     return drawn.weighted(pair_count(beads) / len(drawn))
 
 

@@ -9,8 +9,8 @@ from lj3dkit.analysis.fit import bond_length, contacts_satisfied
 from lj3dkit.analysis.heldout import held_out_error
 from lj3dkit.analysis.imaging import Measured, imaging_agreement
 from lj3dkit.analysis.loci import Links
-from lj3dkit.analysis.polymer import contact_probability, radial_position
-from lj3dkit.analysis.statistics import mann_whitney, pearson, spearman
+from lj3dkit.analysis.polymer import TrackPoints, contact_probability, radial_correlation
+from lj3dkit.analysis.statistics import mann_whitney, spearman
 from lj3dkit.analysis.superposition import radius_of_gyration, rmsd
 from lj3dkit.analysis.theta import theta_blocks, theta_classes, theta_summary
 from lj3dkit.contacts import Contacts, Pairs
@@ -26,14 +26,14 @@ def evaluate(
     *,
     test: Contacts | None = None,
     reference: Structure | None = None,
-    track: np.ndarray | None = None,
+    track: TrackPoints | None = None,
     measured: Measured | None = None,
     within: float | None = None,
 ) -> dict[str, float]:
     """Score `structure` on `contacts`, and on whatever else is given. An undefined score is NaN.
 
-    Held-out error uses `test`; it means something only for contacts that the structure was not folded on. `track` has
-    one value per bead. `within` is the distance at which beads touch, by default 2.5 median bond lengths.
+    Held-out error uses `test`; it means something only for contacts that the structure was not folded on.
+    `within` is the distance at which beads touch, by default 2.5 median bond lengths.
     """
     links = Links.of(structure, contacts)
     pairs = links.pairs()
@@ -58,7 +58,7 @@ def evaluate(
         matched = match_loci(structure, reference)
         scores["rmsd"] = rmsd(matched.xyz, matched.reference)
     if track is not None:
-        scores["radial"] = pearson(radial_position(structure), track)
+        scores["radial"] = radial_correlation(structure, track)
     if measured is not None:
         scores |= imaging_agreement(structure, measured)
     return scores

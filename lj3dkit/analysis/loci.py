@@ -29,8 +29,8 @@ def covered(bins: Bins, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
     When more than a tenth lie outside, the structure is of a region, and only those inside it count.
     """
     inside = (position >= bins.start[bins.offsets[:-1]][chain]) & (position < bins.end[bins.offsets[1:] - 1][chain])
-    inside = np.atleast_2d(inside).all(axis=0)
-    return inside | (inside.sum() >= NEARLY_ALL * len(inside))
+    placed = np.asarray(np.atleast_2d(inside).all(axis=0))
+    return placed | (placed.sum() >= NEARLY_ALL * len(placed))
 
 
 def nothing_shared(what: str, names: Sequence[str], bins: Bins) -> InputError:

@@ -9,7 +9,7 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, Bins, Chromosome, name_key
 from lj3dkit.io.contacts import ReadOptions
-from lj3dkit.io.contacts.assemblies import assembly_sizes
+from lj3dkit.io.contacts.assemblies import find_assembly
 from lj3dkit.simulation.nucleus import grow_nucleus
 from lj3dkit.simulation.sampling import draw_contacts
 from lj3dkit.sizes import parse_size
@@ -53,8 +53,7 @@ def simulate(
     if sex == "male" and ploidy == 1:
         raise InputError("a male cell has an X and a Y, so it is diploid; add --ploidy 2")
     if assembly is not None:
-        sizes = assembly_sizes(assembly)
-        chromosomes = [Chromosome(name, size) for name, size in sizes.items() if not ReadOptions().leaves_out(name)]
+        chromosomes = _assembled(assembly)
     elif isinstance(chromosomes, int):
         chromosomes = _karyotype(chromosomes, parse_size(length, least=1000))
     copies = [
@@ -76,6 +75,15 @@ def _karyotype(count: int, longest: int) -> list[Chromosome]:
     names = [*(f"chr{number}" for number in range(1, count)), "chrX"]
     lengths = np.linspace(longest, longest / 2, count)
     return [*map(Chromosome, names, map(int, lengths)), Chromosome("chrY", longest // 4)]
+
+
+def _assembled(assembly: str) -> list[Chromosome]:
+    from bioframe import assembly_info
+
+    if (known := find_assembly(assembly)) is None:
+        raise InputError(f"unknown assembly {assembly!r}; give one such as hg38 or mm10")
+    sizes = assembly_info(known).chromsizes
+    return [Chromosome(name, int(size)) for name, size in sizes.items() if not ReadOptions().leaves_out(name)]
 
 
 def _copy_suffixes(name: str, ploidy: int, sex: str) -> tuple[str, ...]:

@@ -1,0 +1,50 @@
+"""The structures that a job produced, and their scores."""
+
+import numpy as np
+
+from lj3dkit.analysis.evaluation import evaluate
+from lj3dkit.analysis.polymer import region_shape
+from lj3dkit.genome import Bins
+from lj3dkit.harness.datasets import Data
+from lj3dkit.harness.files import track_points
+from lj3dkit.harness.jobs import Job
+from lj3dkit.harness.programs import output_path
+from lj3dkit.io.contacts import ReadOptions
+from lj3dkit.io.results import load_result
+from lj3dkit.io.structures import read_structure
+from lj3dkit.structure import Structure
+
+
+def score(job: Job, data: Data) -> list[dict[str, float]]:
+    """The scores of the selected model, and then, if the suite asks for them, those of the others."""
+    models = _baseline(job, data) if job.method.baseline else read_models(job)
+    track = track_points(job.dataset.track, models[0].bins) if job.dataset.track else None
+    rows = []
+    for model in models if job.every_model else models[:1]:
+        row = evaluate(model, data.train, test=data.test, reference=data.reference, track=track, measured=data.measured)
+        for name, text in job.dataset.regions.items():
+            if region := ReadOptions(region=text).window:
+                row[f"{name}_size"], row[f"{name}_straightness"] = region_shape(model, region)
+        rows.append(row)
+    return rows
+
+
+def read_models(job: Job) -> list[Structure]:
+    """The selected model first."""
+    if not job.method.is_fold:
+        return [read_structure(job.method.structure or output_path(job), resolution=job.dataset.resolution)]
+    result = load_result(output_path(job))
+    others = [model for model in range(len(result.ensemble)) if model != result.selected]
+    return [result.ensemble[model] for model in (result.selected, *others)]
+
+
+def _baseline(job: Job, data: Data) -> list[Structure]:
+    """Shapes with unit bonds that know nothing of the contacts."""
+    chromosomes, resolution = data.train.chromosomes, int(job.dataset.resolution)
+    diploid = data.reference and data.train.phase1 is not None
+    bins = data.reference.bins if data.reference and diploid else Bins.regular(chromosomes, resolution)
+    if job.method.baseline == "line":
+        return [Structure(bins, np.outer(np.arange(len(bins)), [1.0, 0, 0]))]
+    count = job.method.models or 1 if job.every_model else 1
+    steps = np.random.default_rng(job.seed).normal(size=(count, len(bins), 3))
+    return [Structure(bins, walk) for walk in (steps / np.linalg.norm(steps, axis=2, keepdims=True)).cumsum(axis=1)]
