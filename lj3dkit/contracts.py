@@ -91,6 +91,7 @@ class Method:
     models: int = 1
     resolution: int | None = None  # None: what the contacts support
     unit: Literal["native", "volume"] = "native"  # "volume" rescales models so that 1 Mb fills a unit cube
+    check_halves: bool = False  # with several models, also fold two halves of the contacts, to judge the error
     scans: tuple[Scan, ...] = ()  # run in order, each with the winners so far
     while_scanning: Mapping[str, Any] = field(default_factory=dict)  # quicker settings for a scan's trials
     consensus: bool = False  # the method is for bulk maps, so a model stands for a population

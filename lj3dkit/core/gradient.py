@@ -21,6 +21,7 @@ MOST_NEIGHBOURS = 20_000_000  # pairs in a neighbour list; past this, all pairs 
 STRETCH = 2.0**-24  # balances the error of a one-sided difference against rounding
 PAIRS_AT_ONCE = 12_000  # a plugin's temporaries stay in the cache, and below the size at which malloc maps pages
 SKIN = 0.3  # how far past its reach a neighbour list looks, so that it lasts several steps
+PATIENCE = 200  # plain steps gain little each, so this many together must fall short of the tolerance
 NEGLIGIBLE = 1e-12
 
 
@@ -161,6 +162,6 @@ def descend(
             continue
         xyz, gradient = trial, slope
         energies.append(energy)
-        if energies[-2] - energy <= tolerance * abs(energy):
+        if len(energies) > PATIENCE and energies[-PATIENCE] - energy <= tolerance * abs(energy):
             break
     return xyz, energies

@@ -52,10 +52,9 @@ def gm06990():
     for method in (None, "lorentzian", "stress"):
         runs = [timed(lj3dkit.fold, gm06990_file(number), method=method, resolution="1Mb") for number in range(1, 24)]
         results, cpu, wall = zip(*runs, strict=True)
-        print(
-            f"GM06990, {'/'.join({result.summary['method'] for result in results})}: mean Spearman "
-            f"{np.mean([result.summary['spearman'] for result in results]):.3f}; {sum(cpu):.1f} CPU s, {sum(wall):.1f} s"
-        )
+        used = "/".join({result.summary["method"] for result in results})
+        mean = np.mean([result.summary["spearman"] for result in results])
+        print(f"GM06990, {used}: mean Spearman {mean:.3f}; {sum(cpu):.1f} CPU s, {sum(wall):.1f} s")
 
 
 def mogen():

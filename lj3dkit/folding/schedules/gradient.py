@@ -13,8 +13,8 @@ from lj3dkit.folding.starts import random_chains, refined
 from lj3dkit.parameters import parameter
 
 COARSENING = 4
-FEWEST_BEADS = 20
 FEWEST_PER_CHAIN = 3
+MOST_KICKED = 80  # beads
 MOST_REPLICATED = 400  # beads; a larger first level gets one replica
 
 
@@ -28,10 +28,9 @@ class Gradient:
     start: Literal["coarse", "ball"] = parameter(
         "coarse", "`ball` starts every bead at a random point of the unit ball, with no coarser levels."
     )
+    coarsest: int = parameter(80, "Beads are merged until there are at most this many.", least=8)
     replicas: int = parameter(4, "Random starts per model, of which the best goes on.", least=1, most=1000)
-    kicks: int = parameter(
-        0, "On a map too small to coarsen, times to shake it and minimise again.", least=0, most=10**5
-    )
+    kicks: int = parameter(0, "On up to 80 beads, times to shake it and minimise again.", least=0, most=10**5)
     steps: int = parameter(2000, "The most steps at each level.", least=1, most=10**7)
     tolerance: float = parameter(1e-5, "Stop when a step gains less than this share of the energy.", least=0, most=1)
     rate: float | None = parameter(
@@ -45,7 +44,7 @@ class Gradient:
         replicas = self.replicas if len(bins) <= MOST_REPLICATED else 1
         models = [self._relax(job, Model(bins, self._start(job, first, rng), 0, []), False) for _ in range(replicas)]
         model = min(models, key=lambda model: model.energy)
-        for _ in range(self.kicks if self.start == "coarse" and not finer else 0):
+        for _ in range(self.kicks if len(job.bins) <= MOST_KICKED and self.start == "coarse" else 0):
             shaken = self._relax(job, replace(model, xyz=_shaken(model.xyz, rng), trace=[]), True)
             if shaken.energy < model.energy:
                 model = replace(shaken, trace=[*model.trace, shaken.trace[-1]])
@@ -58,8 +57,11 @@ class Gradient:
         return model
 
     def _resolutions(self, job: Job) -> list[int]:
-        resolutions, fewest = [job.bins.resolution], max(FEWEST_BEADS, FEWEST_PER_CHAIN * len(job.bins.names))
-        while self.start == "coarse" and len(job.bins) / COARSENING ** len(resolutions) >= fewest:
+        resolutions, most = (
+            [job.bins.resolution],
+            max(self.coarsest, COARSENING * FEWEST_PER_CHAIN * len(job.bins.names)),
+        )
+        while self.start == "coarse" and len(job.bins) / COARSENING ** (len(resolutions) - 1) > most:
             resolutions.insert(0, COARSENING * resolutions[0])
         return resolutions
 
