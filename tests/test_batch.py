@@ -104,7 +104,7 @@ def test_bad_cells_are_recorded_and_the_rest_finish(cli, cells, out):
 @pytest.mark.usefixtures("in_process")
 class TestResuming:
     def test_a_cell_depends_on_the_seed_and_its_name_alone(self, cells, out, tmp_path):
-        options = QUICK | {"chrom": "chr1", "assembly": "mm10", "resolution": "4Mb"}
+        options = QUICK | {"method": "multiscale", "chrom": "chr1", "assembly": "mm10", "resolution": "4Mb"}
         batch(cells, out, seed=7, **options)
         batch(cells / "b.pairs", tmp_path / "one", seed=7, **options)
         alone = lj3dkit.fold(cells / "b.pairs", seed=cell_seed(7, "b"), **options)

@@ -34,7 +34,8 @@ def write_across(store: Store, cells: Mapping[str, Structure], pairs: list[Locus
     """Write radial.csv, similarity.csv and distances.csv, of cells `on_common_scale`. Returns notes for the user."""
     notes: list[str] = []
     names, grid = list(cells), _common_grid(cells.values(), notes)
-    sample = all_pairs(len(grid), SIMILARITY_PAIRS)
+    sample = all_pairs(len(grid))
+    sample = sample[np.sort(np.random.default_rng(0).permutation(len(sample))[:SIMILARITY_PAIRS])]
     count, total, squares = np.zeros((3, len(grid)))
     profiles = store.scratch / "profiles"
     with profiles.open("wb") as file:
@@ -128,7 +129,7 @@ def _distances(
     placings = [(pair, chains) for pair in pairs for chains in pair.chains(bins.names) or [(-1, -1)]]
     chain = np.array([chains for _, chains in placings]).T
     position = np.array([(pair.pos1, pair.pos2) for pair, _ in placings]).T
-    inside = _inside(bins, chain, position).all(axis=0)
+    inside = _inside(bins, chain[0], position[0]) & _inside(bins, chain[1], position[1])
     chain = np.maximum(chain, 0)
     apart = np.linalg.norm(structure.locate(chain[0], position[0]) - structure.locate(chain[1], position[1]), axis=1)
     held = structure.values["support"][bins.bead_at(chain, position)].min(axis=0) > 0

@@ -12,10 +12,14 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.batch.cells import Cell
+from lj3dkit.contracts import Part
 from lj3dkit.errors import InputError, Lj3dkitError
+from lj3dkit.folding.choice import METHODS
 from lj3dkit.folding.recipe import Recipe
 from lj3dkit.folding.request import Request, make_request
+from lj3dkit.folding.run import PHASING_IMPUTER, PHASING_METHOD
 from lj3dkit.io.contacts import ReadOptions
+from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.contacts.triplets import _bed_beside
 from lj3dkit.io.text import existing_file
 from lj3dkit.pipeline import checksum, chosen_outputs
@@ -54,6 +58,8 @@ def make_plan(write: str | Iterable[str] | None, track: str | Path | None, optio
         reading={k: _absolute(v) if k in _FILE_OPTIONS else v for k, v in request.reading.items() if k != "cell"},
     )
     reading, outputs = ReadOptions.given(request.reading), frozenset(chosen_outputs(write))
+    if reading.assembly:
+        assembly_sizes(reading.assembly)
     track = None if track is None else _absolute(track)
     files = {path: file_checksum(path) for path in request.plugins}
 
@@ -81,14 +87,17 @@ def make_plan(write: str | Iterable[str] | None, track: str | Path | None, optio
 
 
 def _possible_recipes(request: Request) -> list[Recipe]:
-    """With no method named, each cell's contacts choose one."""
+    """A cell's contacts may choose the method, and a diploid cell's bring in the imputer of haplotypes."""
     registry = Registry(request.plugins)
+    diploid = replace(request, swaps={"imputer": [Part(PHASING_IMPUTER)]} | request.swaps)
     recipes, problems = [], []
-    for method in [request.method] if request.method else dict.fromkeys(["multiscale", *registry.entries["method"]]):
-        try:
-            recipes.append(request.recipe(registry, method))
-        except Lj3dkitError as error:
-            problems.append(error)
+    for method in [request.method] if request.method else dict.fromkeys(METHODS.values()):
+        for variant in (request, diploid) if method == PHASING_METHOD else (request,):
+            try:
+                recipes.append(variant.recipe(registry, method))
+                break
+            except Lj3dkitError as error:
+                problems.append(error)
     if not recipes:
         raise problems[0]
     return recipes

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -79,6 +80,7 @@ def batch(
         open_executor(workers, scheduler) as executor,
         open_store(root) as store,
         TemporaryFile(dir=store.scratch) as file,
+        closing(executor),  # so that workers have stopped when their scratch is cleared
     ):
         structures = Spool(file)
         for folder in store.folders():
@@ -139,6 +141,8 @@ def _write_tables(study: Study, store: Store, structures: Spool, loci: list[Locu
     own = {row["folder"] for row in study.cells}
     if others := [name for name in store.folders() if f"cells/{name}" not in own]:
         study.notes.append(f"Left in cells/ but not part of this run or its tables: {listed(others)}.")
+    if len(methods := sorted({row["method"] for row in study.cells if row["folder"]})) > 1:
+        study.notes.append(f"Some inputs look like bulk maps, so methods differ ({listed(methods)}); see --method.")
     if any((store.root / "superseded").glob("*")):
         study.notes.append("Results of other settings or inputs are kept in superseded/, which is safe to delete.")
     write_csv(store.root / "cells.csv", COLUMNS, study.cells)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.errors import InputError, Lj3dkitError
-from lj3dkit.io.results import OWN_FILES, check_destination
+from lj3dkit.io.results import check_destination
 from lj3dkit.pipeline import checksum
 
 RECORD, VERSION = "cell.json", 1
@@ -61,8 +61,9 @@ class Store:
         """Delete a cell's earlier results, but no file that the user put beside them."""
         earlier = [path for path in self.superseded(folder).glob("*") if not path.is_symlink() and read_record(path)]
         for place in earlier:
-            for name in (*OWN_FILES, RECORD):
-                (place / name).unlink(missing_ok=True)
+            own = {*read_record(place)["files"], RECORD}
+            for path in [path for path in place.iterdir() if path.name in own]:
+                path.unlink()
         for place in (*earlier, self.superseded(folder), self.superseded(folder).parent):
             with suppress(OSError):
                 place.rmdir()

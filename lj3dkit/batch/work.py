@@ -13,6 +13,7 @@ from lj3dkit.batch.plan import Plan, file_checksum, input_fingerprint
 from lj3dkit.batch.store import Store, write_record
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError, Lj3dkitError
+from lj3dkit.folding.choice import METHODS, classify
 from lj3dkit.folding.run import fold_contacts
 from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.results import load_result
@@ -71,7 +72,13 @@ def _fold(plan: Plan, cell: Cell, threads: int, min_contacts: int | None, row: d
     _check_depth(row["contacts"], row["bases"], min_contacts)
     # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
     registry = Registry(request.plugins) if request.plugins else _installed()
-    result = fold_contacts(contacts, request, registry, threads, progress=False)
+    try:
+        result = fold_contacts(contacts, request, registry, threads, progress=False)
+    except InputError:
+        # `fold` asks about contacts that may be a cell's or a population's. In a study of cells, they are a cell's.
+        if request.method is not None or classify(contacts).kind != "unclear":
+            raise
+        result = fold_contacts(contacts, replace(request, method=METHODS["cell"]), registry, threads, progress=False)
     result.settings["input"] = {"path": cell.path, "sha256": file_checksum(cell.path), **reading}
     if plan.track is not None:
         result.ensemble.values["track"] = read_track(plan.track, result.ensemble.bins)
