@@ -57,14 +57,15 @@ def _walled(shape: Shape) -> Shape:
 
 
 def _repulsion(crowding: Crowding, beads: int) -> Shape:
-    """The cost of sharing a cell, times the chance that a ball of the cell's volume around one bead's holds both."""
+    """What two beads of mean size pay for sharing a cell, times the chance that they do if cells are balls."""
     costs = np.diff(np.append(0, crowding.shape(np.arange(1.0, min(beads, 64) + 2))), 2)
     if not (np.isfinite(costs).all() and np.allclose(costs, costs[0])):
         raise InputError(f"a crowding term that is not a cost per pair of beads has no gradient; {USE_LATTICE}")
+    cost = costs[0] * (1 if crowding.size is None else crowding.size.mean() ** 2)
     diameter = crowding.side * np.cbrt(6 / np.pi)
 
     def repulsion(distance: np.ndarray) -> np.ndarray:
         apart = np.minimum(distance / diameter, 1)
-        return costs[0] * (1 - apart) ** 2 * (1 + apart / 2)
+        return cost * (1 - apart) ** 2 * (1 + apart / 2)
 
     return repulsion

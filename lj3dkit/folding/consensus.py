@@ -11,8 +11,8 @@ from lj3dkit.genome import Bins
 
 MOST_RANKED = 1_000_000
 _MEANINGS = {
-    "well determined": "so the map fixes the consensus",
-    "partly determined": "so the map fixes the consensus in outline; trust details only where uncertainty is low",
+    "well determined": "so the fit is reproducible",
+    "partly determined": "so trust its outline, and details only where uncertainty is low",
     "poorly determined": "so many shapes fit the map about as well, and this is only one of them",
 }
 
@@ -45,8 +45,10 @@ def describe_consensus(figures: dict[str, Any], counts: Pairs, xyz: np.ndarray, 
     )
     changes: dict[str, Any] = {"consensus": True, "spearman": None if math.isnan(correlation) else correlation}
     if meaning := _MEANINGS.get(figures["verdict"]):
+        error = figures.get("sampling_error")
+        noise = "" if error is None else f", and folding each half of the contacts puts the error near {error:.2f}"
         changes["verdict_reason"] = (
             f"independent fits of the population consensus differ by {figures['replicate_rmsd']:.2f} radii of "
-            f"gyration, {meaning}; this says nothing of how much cells differ"
+            f"gyration{noise}, {meaning}; this says nothing of how much cells differ"
         )
     return figures | changes
