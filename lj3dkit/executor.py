@@ -209,4 +209,10 @@ class _Cluster(Executor):
             ) from error
 
     def close(self) -> None:
-        self._client.close()
+        # A client that is trying to reconnect logs a traceback when it is told to stop.
+        logger = logging.getLogger("distributed.client")
+        was_disabled, logger.disabled = logger.disabled, True
+        try:
+            self._client.close()
+        finally:
+            logger.disabled = was_disabled

@@ -63,7 +63,7 @@ def in_process(monkeypatch):
 
     @contextmanager
     def open_executor(*_):
-        yield SimpleNamespace(run=lambda function, jobs: ((job, function(job)) for job in jobs))
+        yield SimpleNamespace(run=lambda function, jobs: ((job, function(job)) for job in jobs), close=lambda: None)
 
     monkeypatch.setattr(run, "open_executor", open_executor)
 
