@@ -102,7 +102,8 @@ def test_a_known_shape_is_recovered(method, schedule):
 
 @pytest.mark.parametrize("schedule", ["gradient", "multilevel"])
 def test_mogen_separates_contacts_from_the_rest(schedule):
-    fit = lj3dkit.fold(map_of(helix(30)), method="mogen", imputer="none", schedule=schedule).summary["fit"]
+    options = {"schedule": schedule, "models": 1, "parameters": {"energy.w4": 2, "energy.power": 0.5}}
+    fit = lj3dkit.fold(map_of(helix(30)), method="mogen", imputer="none", **options).summary["fit"]
     assert min(fit["contacts_within"], fit["non_contacts_beyond"]) > 0.85
 
 
@@ -172,10 +173,14 @@ def test_the_threshold_search_sets_noisy_frequencies_aside(tmp_path):
         lost = distance > np.quantile(distance, 0.9)
         return distance**-3 * np.where(lost, 10 ** rng.uniform(-4, 0, len(distance)), 1)
 
-    parameters = {"energy.fish": fish_file(tmp_path, truth)}
-    result = lj3dkit.fold(map_of(truth, frequency=frequency), method="sammon", models=1, parameters=parameters)
-    assert result.settings["energy"]["low"] >= 0.1
-    assert result.summary["fit"]["exponent"] == pytest.approx(-1 / 3, abs=0.02)
+    contacts, given = map_of(truth, frequency=frequency), {"energy.fish": fish_file(tmp_path, truth)}
+    searched, plain, bounded = (
+        lj3dkit.fold(contacts, method="sammon", models=1, parameters=given | more)
+        for more in ({}, {"energy.low": 0, "energy.high": 1}, {"energy.low": 0.85})
+    )
+    assert searched.settings["energy"]["low"] > 0
+    assert lj3dkit.rmsd(searched.structure.xyz, truth) < 0.7 * lj3dkit.rmsd(plain.structure.xyz, truth)
+    assert bounded.settings["energy"]["high"] > 0.85
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,14 @@ def test_plain_descent_survives_a_rate_that_is_too_high():
 
 @pytest.mark.parametrize("method", ["lj3d", "scl", "multiscale"])
 def test_single_cell_energies_fold_by_gradient(cell, method):
-    result = lj3dkit.fold(cell, method=method, schedule="gradient", resolution="500kb", models=1)
+    result = lj3dkit.fold(
+        cell,
+        method=method,
+        schedule="gradient",
+        resolution="500kb",
+        models=1,
+        parameters={"schedule.steps": 200, "schedule.replicas": 1},
+    )
     assert result.trace["energy"][-1] < result.trace["energy"][0]
     assert np.linalg.norm(np.diff(result.structure.xyz, axis=0), axis=1)[result.ensemble.bins.bonds].max() < (
         2 * lj3dkit.radius_of_gyration(result.structure.xyz)

@@ -10,6 +10,7 @@ import numpy as np
 
 from lj3dkit.contacts import Contacts
 from lj3dkit.contracts import Scan
+from lj3dkit.errors import InputError
 from lj3dkit.folding.consensus import frequency_spearman
 from lj3dkit.folding.figures import own_figures
 from lj3dkit.folding.job import Job
@@ -30,7 +31,10 @@ def run_scans(job: Job, seed: int, threads: int, notes: list[str]) -> Recipe:
     quick = {key: value for key, value in recipe.method.while_scanning.items() if _is_free(key, recipe)}
 
     def score(scan: Scan, value: Any) -> float:
-        tried = recipe.changed({**quick, **chosen, scan.parameter: value})
+        try:
+            tried = recipe.changed({**quick, **chosen, scan.parameter: value})
+        except InputError:  # it clashes with a value that the user set
+            return -math.inf
         return _score(replace(small, recipe=tried, stop=stop), scan, seed)
 
     with ThreadPoolExecutor(threads) as pool:

@@ -1,3 +1,4 @@
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,8 @@ class Stress:
     loop: bool = lj3dkit.parameter(False, "Close each chain into a loop.")
 
     def __post_init__(self) -> None:
+        if self.loci and os.path.exists(self.loci):  # so that run.toml works from any folder
+            object.__setattr__(self, "loci", os.path.abspath(self.loci))
         if self.low >= self.high:
             raise lj3dkit.InputError(f"the threshold low = {self.low:g} must be below high = {self.high:g}")
         if self.fish is None and (self.loci, self.low, self.high, self.held_out) != (None, 0, 1, 0):
