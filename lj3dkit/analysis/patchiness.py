@@ -84,8 +84,8 @@ def _tally(contacts: Contacts, tiles: Bins, pixel: int, side: int) -> tuple[np.n
     pixels = (first.astype(np.int64) * len(tiles) + second) * side**2 + within
     if pixel > WIDEST_PLAIN_PIXEL:
         pixels, slot = np.unique(pixels, return_inverse=True)
-        weight = np.bincount(slot, contacts.count)
-        weight /= np.median(weight)
+        summed = np.bincount(slot, contacts.count)
+        weight = summed / np.median(summed)
     else:
         pixels.sort()
         pixels = pixels[np.diff(pixels, prepend=-1) > 0]

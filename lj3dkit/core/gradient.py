@@ -142,7 +142,7 @@ def minimise(landscape: Landscape, xyz: np.ndarray, steps: int, tolerance: float
     def record(intermediate_result: OptimizeResult) -> None:
         energies.append(float(intermediate_result.fun))
 
-    options = {"maxiter": steps, "maxfun": 20 * steps, "ftol": tolerance, "gtol": 0, "maxls": 40}
+    options: Any = {"maxiter": steps, "maxfun": 20 * steps, "ftol": tolerance, "gtol": 0, "maxls": 40}
     with _ONE_BLAS_THREAD:
         found = minimize(flat, xyz.ravel(), jac=True, method="L-BFGS-B", callback=record, options=options)
     return found.x.reshape(-1, 3), energies

@@ -26,7 +26,8 @@ def run_scans(job: Job, seed: int, threads: int, notes: list[str]) -> Recipe:
     recipe, scans = job.recipe, [scan for scan in job.recipe.method.scans if _applies(scan, job.recipe)]
     if not scans:
         return recipe
-    small, stop, chosen = _small(job), Event(), {}
+    small, stop = _small(job), Event()
+    chosen: dict[str, Any] = {}
 
     quick = {key: value for key, value in recipe.method.while_scanning.items() if _is_free(key, recipe)}
 

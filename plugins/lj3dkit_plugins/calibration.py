@@ -45,7 +45,7 @@ def calibrate(
     between = (x >= least) & (x <= most)
     log_x, log_y = np.log(x[between]), y[between]
     if alpha is None:
-        if least == most:
+        if np.ptp(log_x) < 1e-6:
             return None
         alpha = -float(np.polyfit(log_x, log_y, 1)[0])
         if alpha <= 0:

@@ -27,8 +27,9 @@ class Stress:
     loop: bool = lj3dkit.parameter(False, "Close each chain into a loop.")
 
     def __post_init__(self) -> None:
-        if self.loci and os.path.exists(self.loci):  # so that run.toml works from any folder
-            object.__setattr__(self, "loci", os.path.abspath(self.loci))
+        for name, path in (("fish", self.fish), ("loci", self.loci)):
+            if path and os.path.exists(path):  # so that run.toml works from any folder
+                object.__setattr__(self, name, os.path.abspath(path))
         if self.low >= self.high:
             raise lj3dkit.InputError(f"the threshold low = {self.low:g} must be below high = {self.high:g}")
         if self.fish is None and (self.loci, self.low, self.high, self.held_out) != (None, 0, 1, 0):
