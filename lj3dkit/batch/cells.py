@@ -125,4 +125,4 @@ def _longer_names(cell: Cell) -> list[str]:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
