@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import tomli_w
@@ -70,7 +71,7 @@ def _move_in(scratch: Path, folder: Path) -> None:
     if (folder / ARCHIVE).exists():
         for name in OWN_FILES:  # also those that this run does not write, which would show the old model
             (folder / name).unlink(missing_ok=True)
-    for path in sorted(scratch.iterdir(), key=lambda path: (path.name in _MARKS, path.name)):
+    for path in sorted(scratch.iterdir(), key=lambda path: (path.name == ARCHIVE, path.name in _MARKS)):
         path.replace(folder / path.name)
 
 
@@ -78,13 +79,14 @@ def write_result(result: Result, scratch: Path, formats: Collection[str] = FORMA
     """Write the lossless files, and the selected model in each of `formats`. Returns notes for the user."""
     if unknown := set(formats) - set(FORMATS):
         raise InputError(f"cannot write {', '.join(sorted(unknown))}; the model formats are {', '.join(FORMATS)}")
+    obstacle = pdb_obstacle(result.ensemble.bins) if "pdb" in formats else None
+    notes = [f"model.pdb was left out: {obstacle}. mmCIF (model.cif) has no such limit."] if obstacle else []
+    if notes:
+        result = replace(result, summary=result.summary | {"notes": [*result.summary.get("notes", ()), *notes]})
     write_archive(result, scratch / ARCHIVE)
     (scratch / "summary.json").write_text(to_json(result.summary, indent=2) + "\n", encoding="utf-8")
     (scratch / "run.toml").write_text(tomli_w.dumps(result.settings), encoding="utf-8")
-    notes = []
-    for suffix in (suffix for suffix in FORMATS if suffix in formats):
-        if suffix == "pdb" and (obstacle := pdb_obstacle(result.ensemble.bins)):
-            notes.append(f"model.pdb was left out: {obstacle}. mmCIF (model.cif) has no such limit.")
-        else:
+    for suffix in FORMATS:
+        if suffix in formats and not (suffix == "pdb" and obstacle):
             write_structure(result.structure, scratch / f"model.{suffix}")
     return notes

@@ -35,7 +35,7 @@ PLOTS = {
     ),
     "annealing": Plot(
         lambda result, ax, chrom: plots.plot_annealing(result, ax),
-        "The energy should level off by the end of each resolution.",
+        "The selected model's energy as it cooled and was refined. Values compare only within one resolution.",
     ),
     "replicates": Plot(
         plots.plot_replicates, "Independent models agree only as far as the contacts determine the structure."

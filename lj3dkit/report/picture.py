@@ -56,14 +56,21 @@ def write_picture(
     key = _legend(colouring, index, names, size) if legend else Image.new("RGB", (size, 0))
     with atomic_file(path, overwrite) as scratch:
         tubes = Tubes(shown, colouring.palette[index], size)
-        first = _above(tubes.draw(), key)
         if not turning:
-            first.save(scratch)
+            _above(_without_blank_rows(tubes.draw()), key).save(scratch)
             return
-        first = first.quantize(dither=Image.Dither.NONE)  # one palette for every frame, or the colours would flicker
-        others = (_above(tubes.draw(360 * frame / frames), key) for frame in range(1, frames))
-        rest = (image.quantize(palette=first, dither=Image.Dither.NONE) for image in others)
-        first.save(scratch, save_all=True, append_images=rest, duration=max(20, 1000 * TURN_SECONDS // frames), loop=0)
+        # One palette for every frame, or the colours would flicker. Both sides of the structure contribute to it.
+        palette = _above(_above(tubes.draw(), tubes.draw(180)), key).quantize()
+        views = (_above(tubes.draw(360 * frame / frames), key) for frame in range(frames))
+        images = (view.quantize(palette=palette, dither=Image.Dither.NONE) for view in views)
+        next(images).save(
+            scratch, save_all=True, append_images=images, duration=max(20, 1000 * TURN_SECONDS // frames), loop=0
+        )
+
+
+def _without_blank_rows(picture: Image.Image) -> Image.Image:
+    drawn, margin = np.flatnonzero((np.asarray(picture) < 255).any(axis=(1, 2))), picture.width // 30
+    return picture.crop((0, max(drawn[0] - margin, 0), picture.width, min(drawn[-1] + margin, picture.height)))
 
 
 def _above(picture: Image.Image, legend: Image.Image) -> Image.Image:

@@ -60,7 +60,7 @@ def plot_contact_probability(result: Result, ax: Axes | None = None, *, chrom: s
     separation, probability = curve.separation[seen] / 1e6, curve.probability[seen]
     ax.loglog(separation, probability, ".-", color=BLUE, label="Model")
     knee = min(int(np.argmax(probability < 0.8)), len(separation) - 2)  # neighbours always touch
-    for slope, style, label in ((-1, "--", "s⁻¹, fractal globule"), (-1.5, ":", "s⁻³⁄², ideal chain")):
+    for slope, style, label in ((-1, "--", "s^-1, fractal globule"), (-1.5, ":", "s^-3/2, ideal chain")):
         line = probability[knee] * (separation[knee:] / separation[knee]) ** slope
         ax.loglog(separation[knee:], line, style, color="black", linewidth=1.1, label=label)
     ax.set_ylim(min(probability.min() / 4, 0.05), 1.4)
@@ -86,12 +86,17 @@ def plot_annealing(result: Result, ax: Axes | None = None) -> Axes:
         energy = trace["energy"][steps] / np.ceil(lengths / resolution).sum()
         style = "-" if len(steps) > 1 else "o"
         lines += ax.plot(steps, energy, style, color=colour, linewidth=2, label=f"Energy at {format_size(resolution)}")
+    # Room above the curves for the legend.
+    rows = -(-(len(lines) + 1) // 3)
+    room = 1 / (1 - min(0.05 + 0.055 * rows, 0.5))
+    low, high = ax.get_ylim()
+    ax.set_ylim(low, low + room * (high - low))
     top = ax
     if (trace["temperature"] > 0).any():
         top = ax.twinx()
         lines += top.plot(trace["temperature"], "--", color=ORANGE, linewidth=1, label="Temperature")
-        top.set(ylabel="Temperature (energy units)", ylim=(0, None))
-    top.legend(handles=lines, loc="upper right", fontsize=8, ncols=1 + len(lines) // 8)
+        top.set(ylabel="Temperature (energy units)", ylim=(0, room * trace["temperature"].max()))
+    top.legend(handles=lines, loc="upper center", fontsize=8, ncols=3, columnspacing=1, handlelength=1.4)
     ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     return ax
 

@@ -13,14 +13,16 @@ _PYMOL = """\
 # Opens the model as tubes, one object per chromosome: pymol model.pml
 # Press play to turn it. To colour by the B-factor column: spectrum b, blue_white_red
 /import os; cmd.cd(os.path.dirname(os.path.abspath(__script__)))
-# Beads that merely lie close must not be bonded.
-set connect_mode, 1
 set ignore_case_chain, off
 load {model}, beads
+# PyMOL bonds beads that merely lie close. The tubes follow the residue numbers instead.
+unbond beads, beads
 hide everything, beads
 set cartoon_trace_atoms, 1
 set cartoon_tube_radius, 1.1
 set cartoon_sampling, {sampling}
+set cartoon_tube_quality, {sides}
+set hash_max, 300
 cartoon tube, beads
 show cartoon, beads
 {chains}
@@ -69,9 +71,11 @@ def write_viewer_scripts(result: Result, folder: str | Path, *, overwrite: bool 
         pymol += [f"create {name}, beads and chain {chain}", f"color 0x{colour[1:]}, {name}"]
         chimerax += [f"name {name} /{chain}", f"color /{chain} {colour}"]
     if len(bins.names) == 1:
-        pymol[1], chimerax[1] = "spectrum count, rainbow", "rainbow"
+        pymol[1], chimerax[1] = f"spectrum count, rainbow, {name}", "rainbow"
+    # Ray tracing slows with every triangle, and a genome's tubes are too thin for the detail to show.
+    sampling, sides = (7, 9) if len(bins) < 2_000 else (2, 6) if len(bins) < 20_000 else (1, 5)
     scripts = {
-        "model.pml": _PYMOL.format(model=model, chains="\n".join(pymol), sampling=7 if len(bins) < 10_000 else 2),
+        "model.pml": _PYMOL.format(model=model, chains="\n".join(pymol), sampling=sampling, sides=sides),
         "movie.pml": _MOVIE,
         "model.cxc": _CHIMERAX.format(model=model, chains="\n".join(chimerax)),
     }

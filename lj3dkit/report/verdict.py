@@ -28,6 +28,9 @@ def summary_html(result: Result) -> str:
         "Agreement between replicates": "not measured"
         if rmsd is None
         else f"RMSD {rmsd:.3f} radii of gyration (0 is identical; unrelated shapes give over 1)",
+        "Sampling error": None
+        if (error := summary.get("sampling_error")) is None
+        else f"{error:.3f} radii of gyration, from folding each half of the contacts",
         "Contacts satisfied": None if satisfied is None else f"{satisfied:.1%}",
         "Beads without support": None if bare is None else f"{bare:,} ({bare / len(bins):.1%}) have no contact",
         "Unit of length": ensemble.unit,

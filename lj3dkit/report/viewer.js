@@ -116,7 +116,7 @@
     const [chosen, slice] = [byId("chromosome").value, byId("slice").value];
     let beads = chosen === "" ? everyBead : everyBead.filter((bead) => chain[bead] === +chosen);
     const { centre, half } = cube(beads);
-    const eye = slice === "" ? [1.1, 1.1, 0.6] : [0, 1, 2].map((axis) => (axis === +slice ? 1.6 : 0));
+    const eye = slice === "" ? [0.95, 0.95, 0.5] : [0, 1, 2].map((axis) => (axis === +slice ? 1.4 : 0));
     byId("depth").disabled = byId("thickness").disabled = slice === "";
     if (slice !== "") {
       const [plane, reach] = [centre[slice] + half * byId("depth").value, half * byId("thickness").value];

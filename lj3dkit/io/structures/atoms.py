@@ -1,5 +1,6 @@
 """Beads as the atoms of PDB and mmCIF: one chain per chromosome copy, one residue per bead, numbered from 1."""
 
+import re
 import string
 from dataclasses import dataclass
 from itertools import count, islice, product
@@ -59,7 +60,7 @@ def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None,
     bins, centre = structure.bins, structure.xyz.mean(axis=0)
     reach = np.abs(structure.xyz - centre).max()
     scale = min(BOND / (bond_length(structure) or 1.0), REACH / reach if reach else np.inf)
-    frame = {"version": VERSION, "resolution": bins.resolution, "unit": quote(structure.unit), "scale": float(scale)}
+    frame = {"version": VERSION, "resolution": bins.resolution, "unit": _word(structure.unit), "scale": float(scale)}
     frame |= {f"centre_{axis}": float(value) for axis, value in zip("xyz", centre, strict=True)}
     b_factor, known = np.zeros(len(bins)), np.ones(len(bins), bool)
     if values is not None:
@@ -68,7 +69,7 @@ def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None,
         fits = not narrow or (low >= -99 and high <= 999 and high - low >= 1)
         offset, factor = (0.0, 1.0) if fits else (low, 100 / (high - low) if high > low else 1.0)
         b_factor = (np.where(known, values, low) - offset) * factor
-        frame |= {"b_name": quote(label or "value"), "b_offset": offset, "b_scale": factor}
+        frame |= {"b_name": _word(label or "value"), "b_offset": offset, "b_scale": factor}
     return Atoms(
         np.array(chain_ids(len(bins.names)))[bins.chain],
         residue_numbers(bins),
@@ -80,6 +81,11 @@ def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None,
     )
 
 
+def _word(text: str) -> str:
+    """Biopython takes `_name` and `loop_` for mmCIF syntax even within quotes."""
+    return re.sub("^_|_$", "%5F", quote(text))
+
+
 def _segments(bins: Bins) -> list[Segment]:
     width, residue, ids = bins.end - bins.start, residue_numbers(bins), chain_ids(len(bins.names))
     short_last = np.append(residue[2:] == 1, True)[: len(bins) - 1] & (width[1:] < width[:-1])
@@ -87,7 +93,7 @@ def _segments(bins: Bins) -> list[Segment]:
     first = np.flatnonzero(np.append(True, ~continues))
     last = np.append(first[1:], len(bins)) - 1
     columns = (bins.chain[first], residue[first], residue[last], bins.start[first], bins.end[last], width[first])
-    return [Segment(ids[c], quote(bins.names[c]), *rest) for c, *rest in np.column_stack(columns).tolist()]
+    return [Segment(ids[c], _word(bins.names[c]), *rest) for c, *rest in np.column_stack(columns).tolist()]
 
 
 def from_atoms(atoms: Atoms) -> Structure:

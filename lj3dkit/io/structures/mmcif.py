@@ -59,5 +59,5 @@ def read_mmcif(file: IO[str]) -> Atoms:
         return Atoms(chain[first], residue.astype(int), xyz[first], b_factor, occupancy, frame, segments)
     except KeyError as error:
         raise InputError(f"it is not a whole mmCIF model: it lacks {error}") from None
-    except (ValueError, IndexError) as error:
+    except (ValueError, IndexError, ZeroDivisionError) as error:
         raise InputError(f"it is not a whole mmCIF model: {error}") from None
