@@ -16,7 +16,7 @@ from lj3dkit.analysis.polymer import contact_probability, radial_position
 from lj3dkit.analysis.statistics import mann_whitney, spearman
 from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rmsd, superpose
 from lj3dkit.analysis.theta import gaussian_theta, theta_classes, theta_correlation
-from lj3dkit.analysis.tmscore import pairwise_tm_scores, tm_score
+from lj3dkit.analysis.tmscore import most_typical, pairwise_tm_scores, tm_score
 
 
 def chains(*lengths):
@@ -151,3 +151,9 @@ def test_rank_statistics_equal_scipys_with_ties(seed, levels):
     a, b = np.random.default_rng(seed).integers(0, levels, (2, 60)) + np.array([[0], [seed % 4]])
     assert spearman(a, b) == pytest.approx(spearmanr(a, b).statistic)
     assert mann_whitney(a[:25], b) == pytest.approx(mannwhitneyu(a[:25], b).pvalue, rel=1e-9, abs=0)
+
+
+def test_the_most_typical_model_is_the_one_that_the_others_scatter_around():
+    models = walk(40) + np.random.default_rng(0).normal(size=(12, 40, 3))
+    models[7] = -2 * walk(40)
+    assert most_typical(models) == most_typical(models[:8]) == 7

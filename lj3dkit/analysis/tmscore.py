@@ -7,7 +7,6 @@ the superposition that it finds is then scored on the beads in between as well.
 """
 
 from functools import partial
-from itertools import combinations
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from lj3dkit.errors import InputError
 FEWEST_BEADS = 3  # tmtools refuses shorter chains
 PAIR_BEADS = 200
 ENSEMBLE_BEADS = 110
+SCREENING_BEADS, FINALISTS = 32, 5
 SCORED_BEADS = 2000
 D0 = 1 / 3  # in radii of gyration
 _SERIAL_WORK = 40 * ENSEMBLE_BEADS**2  # pairs x beads^2 below which starting processes costs more than it saves
@@ -29,7 +29,28 @@ def tm_score(a: np.ndarray, b: np.ndarray, max_beads: int | None = PAIR_BEADS) -
 
 def pairwise_tm_scores(models: np.ndarray, max_beads: int | None = ENSEMBLE_BEADS, workers: int = 1) -> np.ndarray:
     """`tm_score` between every two of the (models, beads, 3) coordinates, as a symmetric matrix."""
+    first, second = np.triu_indices(len(models), 1)
+    matrix = np.eye(len(models))
+    matrix[first, second] = matrix[second, first] = _scores(np.asarray(models), first, second, max_beads, workers)
+    return matrix
+
+
+def most_typical(models: np.ndarray, max_beads: int | None = ENSEMBLE_BEADS, workers: int = 1) -> int:
+    """The model of highest mean TM-score to the others.
+
+    A search on a few beads already orders the models well, so only its best five are scored with `max_beads`.
+    """
     models = np.asarray(models)
+    if len(models) <= 2 * FINALISTS or min(models.shape[1], max_beads or models.shape[1]) <= SCREENING_BEADS:
+        return int(pairwise_tm_scores(models, max_beads, workers).sum(axis=1).argmax())
+    finalists = np.argsort(-pairwise_tm_scores(models, SCREENING_BEADS, workers).sum(axis=1))[:FINALISTS]
+    rank, other = np.nonzero(finalists[:, None] != np.arange(len(models)))
+    return int(finalists[np.bincount(rank, _scores(models, finalists[rank], other, max_beads, workers)).argmax()])
+
+
+def _scores(
+    models: np.ndarray, first: np.ndarray, second: np.ndarray, max_beads: int | None, workers: int
+) -> list[float]:
     beads = min(models.shape[1], max_beads or models.shape[1])
     if not np.isfinite(models).all():
         raise InputError("TM-score needs finite coordinates; remove the beads that have none")
@@ -37,22 +58,17 @@ def pairwise_tm_scores(models: np.ndarray, max_beads: int | None = ENSEMBLE_BEAD
         raise InputError(f"TM-score needs at least {FEWEST_BEADS} beads and got {beads}; use RMSD instead")
     chains = [normalised(_thinned(model, max(beads, SCORED_BEADS))) for model in models]
     score = partial(_score, beads=beads)
-    first, second = np.triu_indices(len(chains), 1)
-    sides = zip(*combinations(chains, 2), strict=True) if len(first) else ((), ())
+    sides = [chains[model] for model in first], [chains[model] for model in second]
     if workers > 1 and len(first) * beads**2 > _SERIAL_WORK:
         # tmtools holds the GIL. loky neither forks a threaded process nor imports the caller's script again.
         from loky import ProcessPoolExecutor
 
         pool = ProcessPoolExecutor(min(workers, len(first)), env={"OPENBLAS_NUM_THREADS": "1"})
         try:
-            scores = list(pool.map(score, *sides, chunksize=min(16, len(first) // workers + 1)))
+            return list(pool.map(score, *sides, chunksize=min(16, len(first) // workers + 1)))
         finally:
             pool.shutdown(kill_workers=True)  # so that Ctrl-C does not wait for the queue
-    else:
-        scores = list(map(score, *sides))
-    matrix = np.eye(len(chains))
-    matrix[first, second] = matrix[second, first] = scores
-    return matrix
+    return list(map(score, *sides))
 
 
 def _thinned(xyz: np.ndarray, beads: int) -> np.ndarray:

@@ -61,7 +61,7 @@ def bench(
             again = known_outcome and (overwrite or (retry and known_outcome["status"] != "ok"))
             if again and not obstacle_to(job):
                 forget(job)
-            elif known_outcome:
+            elif known_outcome and not known_outcome.get("unscored"):  # scoring is cheap to try again
                 continue
             pending.append(job)
         log(f"{len(pending)} jobs to run; {len(selected) - len(pending)} are done already")

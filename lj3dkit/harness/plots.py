@@ -58,6 +58,8 @@ def _draw(panels: dict[str, list[Row]], x: str, series: list[tuple[str, ...]], p
                     style = {"color": f"C{number}", "marker": "os^Dv"[number // 10 % 5], "capsize": 2}
                     legend[" ".join(method).replace("$", r"\$")] = ax.errorbar(*np.transpose(points), **style)
             ax.set(title=title, xlabel=AXES[x], ylabel=label, visible=ax.has_data())
+            if ax.has_data():  # from perfect to chance, so that a small difference looks small
+                ax.set_ylim(min(ax.dataLim.y0, 0), 1.05 * max(ax.dataLim.y1, 0.5 if y in BANDS else 1))
             if x != "false" and ax.has_data():
                 low, high = ax.dataLim.intervalx
                 ax.set(xscale="log", xlim=(min(low / 1.5, 10 ** np.floor(np.log10(low))), high * 1.5))

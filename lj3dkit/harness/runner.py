@@ -37,7 +37,7 @@ def run_job(job: Job) -> dict[str, Any]:
         reason = str(error) if isinstance(error, Lj3dkitError) else f"{type(error).__name__}: {error}"
         failure = {"status": "failed", "reason": reason}
         if record:
-            write_record(job.folder / SCORES, failure | {"every_model": job.every_model})
+            write_record(job.folder / SCORES, failure | {"every_model": job.every_model, "unscored": True})
         return record | failure
     return outcome(job) or record
 

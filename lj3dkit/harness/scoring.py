@@ -17,7 +17,8 @@ from lj3dkit.structure import Structure
 
 def score(job: Job, data: Data) -> list[dict[str, float]]:
     """The scores of the selected model, and then, if the suite asks for them, those of the others."""
-    models = _baseline(job, data) if job.method.baseline else read_models(job)
+    lone = data.train.names[0] if len(data.train.names) == 1 else None
+    models = _baseline(job, data) if job.method.baseline else read_models(job, lone)
     track = track_points(job.dataset.track, models[0].bins) if job.dataset.track else None
     rows = []
     for model in models if job.every_model else models[:1]:
@@ -29,10 +30,10 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
     return rows
 
 
-def read_models(job: Job) -> list[Structure]:
-    """The selected model first."""
+def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
+    """The selected model first. `chrom` names the chromosome of a file that names none."""
     if not job.method.is_fold:
-        return [read_structure(job.method.structure or output_path(job), resolution=job.dataset.resolution)]
+        return [read_structure(job.method.structure or output_path(job), chrom, job.dataset.resolution)]
     result = load_result(output_path(job))
     others = [model for model in range(len(result.ensemble)) if model != result.selected]
     return [result.ensemble[model] for model in (result.selected, *others)]
