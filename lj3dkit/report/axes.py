@@ -34,13 +34,13 @@ def plain_numbers(axis: Axis) -> None:
 
 
 def name_chromosomes(axis: Axis, names: Sequence[str], places: np.ndarray, rotation: float = 0) -> None:
-    """Ticks for the chains at `places`: one for two copies, and no more than can be read."""
+    """Ticks for the chains at `places`: no more than can be read, and so at times one for two copies."""
     gathered: dict[str, list[float]] = {}
     for (name, _), place in zip(split_copies(names), places, strict=True):
         gathered.setdefault(name, []).append(place)
-    # Copies that are not side by side, as when all the a copies come first, keep a tick each.
+    # Copies keep a tick each if there is room, or if they are not side by side.
     order = [name for name, _ in split_copies(names)]
-    if sum(a != b for a, b in pairwise(order)) >= len(gathered):
+    if len(names) <= MAX_NAMES or sum(a != b for a, b in pairwise(order)) >= len(gathered):
         gathered = {name: [place] for name, place in zip(names, places, strict=True)}
     room, ticks, labels = np.ptp(places) / (1.6 * MAX_NAMES), [-np.inf], []
     for name, own in gathered.items():

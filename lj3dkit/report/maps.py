@@ -1,5 +1,7 @@
 """The distance map, with the contacts laid over it."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
@@ -29,7 +31,7 @@ def plot_distance_map(result: Result, ax: Axes | None = None, *, chrom: str | No
     in_megabases = len(bins.names) == 1 and np.ptp(np.diff(bins.start, prepend=bins.start[0] - bins.resolution)) == 0
     origin, width = (bins.start[0] / 1e6, bins.resolution / 1e6) if in_megabases else (0, 1)
     low, high = origin, origin + len(points) * group * width
-    layout = {"extent": (low, high, high, low), "interpolation": "none"}
+    layout: dict[str, Any] = {"extent": (low, high, high, low), "interpolation": "none"}
     image = ax.imshow(distances, cmap="RdYlBu", vmin=0, **layout)
     dense = len(pairs) > DENSE * len(points) * (len(points) - 1) / 2
     bar = ax.inset_axes((1.03, 0.54, 0.035, 0.46) if dense else (1.03, 0, 0.035, 1))

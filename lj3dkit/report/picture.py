@@ -47,17 +47,15 @@ def write_picture(
     beads = beads_of(structure.bins, chrom)
     whole = with_track(structure, track)
     shown = part(whole, beads)
-    if colour in (None, "position"):
-        colouring, among = choose_colouring(shown, colour), slice(None)
-    else:  # a chromosome keeps the colours, and the radial positions, that it has in its genome
-        colouring, among = choose_colouring(whole, colour), beads
-    index = colouring.index[among]
-    names = (shown if isinstance(among, slice) else whole).bins.names
+    # A chromosome on its own keeps the colour, and the radial positions, that it has in its genome.
+    basis = shown if colour in (None, "position") else whole
+    colouring = choose_colouring(basis, colour)
+    index, names = colouring.index if basis is shown else colouring.index[beads], basis.bins.names
     key = _legend(colouring, index, names, size) if legend else Image.new("RGB", (size, 0))
     with atomic_file(path, overwrite) as scratch:
         tubes = Tubes(shown, colouring.palette[index], size)
         if not turning:
-            _above(_without_blank_rows(tubes.draw()), key).save(scratch)
+            _above(_without_blank_rows(tubes.draw()), key).save(scratch, quality=88)
             return
         # One palette for every frame, or the colours would flicker. Both sides of the structure contribute to it.
         palette = _above(_above(tubes.draw(), tubes.draw(180)), key).quantize()
@@ -74,7 +72,7 @@ def _without_blank_rows(picture: Image.Image) -> Image.Image:
 
 
 def _above(picture: Image.Image, legend: Image.Image) -> Image.Image:
-    return Image.fromarray(np.vstack([picture, legend])) if legend.height else picture
+    return Image.fromarray(np.vstack([np.asarray(picture), np.asarray(legend)])) if legend.height else picture
 
 
 def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int) -> Image.Image:

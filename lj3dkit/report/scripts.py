@@ -22,7 +22,7 @@ set cartoon_trace_atoms, 1
 set cartoon_tube_radius, 1.1
 set cartoon_sampling, {sampling}
 set cartoon_tube_quality, {sides}
-set hash_max, 300
+set hash_max, {grid}
 cartoon tube, beads
 show cartoon, beads
 {chains}
@@ -73,9 +73,9 @@ def write_viewer_scripts(result: Result, folder: str | Path, *, overwrite: bool 
     if len(bins.names) == 1:
         pymol[1], chimerax[1] = f"spectrum count, rainbow, {name}", "rainbow"
     # Ray tracing slows with every triangle, and a genome's tubes are too thin for the detail to show.
-    sampling, sides = (7, 9) if len(bins) < 2_000 else (2, 6) if len(bins) < 20_000 else (1, 5)
+    sampling, sides, grid = (7, 9, 100) if len(bins) < 2_000 else (2, 6, 300) if len(bins) < 20_000 else (1, 5, 300)
     scripts = {
-        "model.pml": _PYMOL.format(model=model, chains="\n".join(pymol), sampling=sampling, sides=sides),
+        "model.pml": _PYMOL.format(model=model, chains="\n".join(pymol), sampling=sampling, sides=sides, grid=grid),
         "movie.pml": _MOVIE,
         "model.cxc": _CHIMERAX.format(model=model, chains="\n".join(chimerax)),
     }

@@ -16,8 +16,8 @@ def write_mmcif(atoms: Atoms, file: IO[str]) -> None:
     class QuotedAlready(MMCIFIO):
         """Skips the test of every value for characters that need quotes, which is most of the time taken."""
 
-        _requires_quote = staticmethod(frozenset().__contains__)  # type: ignore[assignment]
-        _format_mmcif_col = staticmethod(str.ljust)  # type: ignore[assignment]
+        _requires_quote = staticmethod(frozenset().__contains__)
+        _format_mmcif_col = staticmethod(str.ljust)
 
     def text(layout: str, column: np.ndarray) -> list[str]:
         return (f"{layout} " * len(column) % tuple(column.tolist())).split()

@@ -61,11 +61,17 @@ def in_order(
 
 
 def _read_3dg(table: Table) -> Structure:
-    names, start = table.texts(0), table.integers(1)
-    third = table.numbers(2)
-    if table.width == 6 and ((third > start) & (third % 1 == 0)).all():
-        raise table.error(0, "column 3 looks like a bin's end; 3DG rows are `chromosome start x y z`, so remove it")
-    values = {"feature": table.numbers(5)} if table.width == 6 else {}
+    names = table.texts(_column(table, ("chrom", "chr", "chromosome"), 0))
+    start = table.integers(_column(table, ("start", "pos", "position"), 1))
+    if names[-1].lower() in ("total", "sum", "mean", "average"):
+        raise table.error(-1, "this is a summary of the columns and not a bead; remove the row")
+    values = {}
+    if table.width == 6 and "x" not in table.header:  # hickit's feature column
+        third, values = table.numbers(2), {"feature": table.numbers(5)}
+        if ((third > start) & (third % 1 == 0)).all():
+            raise table.error(
+                0, "column 3 looks like a bin's end; remove it, or add the header `chrom start end x y z`"
+            )
     headers = (comment.replace(table.separator, " ").split() for comment in table.comments)
     lengths = {
         words[1]: int(words[2]) for words in headers if words[0] == "#chromosome:" and "".join(words[2:]).isdigit()
@@ -124,10 +130,14 @@ def read_n3d(path: Path) -> Structure:
     return Structure(bins, _coordinates(table, 1)[order])
 
 
+def _column(table: Table, titles: Sequence[str], usual: int) -> int:
+    """The column with one of these titles, if there is a header that names x, y and z."""
+    header = table.header if table.titles else []
+    return next((header.index(title) for title in titles if {title, *"xyz"} <= {*header}), usual)
+
+
 def _coordinates(table: Table, first: int) -> np.ndarray:
-    header = table.header
-    columns = [header.index(axis) for axis in "xyz"] if {*"xyz"} <= {*header} else range(first, first + 3)
-    xyz = np.column_stack([table.numbers(column) for column in columns])
+    xyz = np.column_stack([table.numbers(_column(table, (axis,), usual)) for usual, axis in enumerate("xyz", first)])
     for row in np.flatnonzero(~np.isfinite(xyz).all(axis=1))[:1]:
         raise table.error(row, "a coordinate is missing or not finite; remove the row")
     return xyz
