@@ -38,11 +38,12 @@ def make_cells(folder, count):
     return paths
 
 
-def start(cells, output, options, cores=2):
+def start(cells, output, options, cores=2, stderr=None):
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     return psutil.Popen(
         [sys.executable, "-m", "lj3dkit", "batch", *cells, "-o", output, *OPTIONS, *options],
         stdout=subprocess.DEVNULL,
+        stderr=stderr,
         preexec_fn=lambda: os.sched_setaffinity(0, allowed),
     )
 
@@ -101,7 +102,7 @@ def kills(folder, count, moments, options):
     rng, finished = random.Random(0), []
     while len(finished) < moments:
         shutil.rmtree(output, ignore_errors=True)
-        process = start(cells, output, options)
+        process = start(cells, output, options, stderr=subprocess.DEVNULL)  # loky reports what it clears up
         time.sleep(rng.uniform(0, duration))
         if process.poll() is not None:
             continue
@@ -112,6 +113,7 @@ def kills(folder, count, moments, options):
         finished.append(len(left))
         assert start(cells, output, options).wait() == 0
         assert_same(output, reference)
+        print(f"kill {len(finished)}: {len(left)} cells were in place; resumed to the same results", flush=True)
     print(
         f"{moments} kills, with {np.sort(finished).tolist()} of {count} cells in place: every resumed run is identical"
     )
