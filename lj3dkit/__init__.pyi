@@ -63,3 +63,4 @@ from .terms import Field as Field
 from .terms import ListedPairs as ListedPairs
 from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
+from .authoring.conformance import check_plugin as check_plugin

@@ -20,7 +20,6 @@ from lj3dkit.contracts import ENTRY_METHODS, Method, Part
 from lj3dkit.errors import InputError, PluginError, blame
 from lj3dkit.parameters import unknown
 
-
 BUILT_IN = "lj3dkit"  # the origin of our own plugins
 
 

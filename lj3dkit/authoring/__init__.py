@@ -1,0 +1,1 @@
+"""Tools for plugin authors: a catalogue, a conformance kit and package templates."""
