@@ -76,7 +76,7 @@ def bench(
     with atomic_file(folder / TABLES, overwrite=True) as scratch:
         scratch.write_text(markdown(rows, described.columns), encoding="utf-8")
     write_plots(rows, folder)
-    if absent := [name for name in described.columns or () if name not in names]:
+    if "beads" in names and (absent := [name for name in described.columns or () if name not in names]):
         log(f"Note: no job has the scores {', '.join(absent)}")
     return rows
 

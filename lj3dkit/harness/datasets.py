@@ -1,6 +1,8 @@
 """Loading a dataset and dividing it into what a method sees and what it is scored on."""
 
+import os
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -11,7 +13,7 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.harness.suite import Dataset
 from lj3dkit.io.contacts import read_contacts
-from lj3dkit.io.imaging import read_fish, read_traces
+from lj3dkit.io.imaging import Traces, read_fish, read_traces
 from lj3dkit.io.structures import read_structure
 from lj3dkit.simulation import draw_contacts, simulate
 from lj3dkit.simulation.sampling import add_false_contacts, split_contacts
@@ -35,7 +37,8 @@ def prepare(dataset: Dataset, method_seed: int) -> Data:
     reference = read_structure(dataset.reference) if dataset.reference else None
     measured = read_fish(dataset.fish, dataset.loci) if dataset.fish else None
     if dataset.traces and dataset.loci:
-        traces, number = read_traces(dataset.traces, dataset.loci), None
+        changed = tuple(os.stat(path).st_mtime_ns for path in (dataset.traces, dataset.loci) if os.path.exists(path))
+        traces, number = _traces(dataset.traces, dataset.loci, changed), None
         if dataset.is_single_traces:
             complete = np.flatnonzero(traces.found.mean(axis=1) >= COMPLETE) + 1
             if not 1 <= method_seed <= len(complete):
@@ -67,3 +70,9 @@ def prepare(dataset: Dataset, method_seed: int) -> Data:
     if isinstance(dataset.false, float) and dataset.false:
         train = add_false_contacts(train, dataset.false, dataset.seed + 2)
     return Data(train, test, reference, measured)
+
+
+@lru_cache(maxsize=1)
+def _traces(path: str, loci: str, changed: tuple[int, ...]) -> Traces:
+    """Reading a thousand traces takes longer than folding one. A cluster's worker may outlive an edit to the files."""
+    return read_traces(path, loci)

@@ -40,6 +40,7 @@ class Job:
     threads: int
     timeout: float
     every_model: bool
+    within: float | None
     suite_folder: Path
     folder: Path  # named by all that decides the result, so that a changed job is run again
     obstacle: str | None  # why it cannot run here
@@ -85,7 +86,7 @@ def make_jobs(suite: Suite, path: Path, output: Path) -> list[Job]:
                 folder = (
                     output / "jobs" / dataset_name / f"{name}-{seed}-{hashlib.sha256(key.encode()).hexdigest()[:10]}"
                 )
-                limits = suite.threads, method.timeout or suite.timeout, suite.every_model
+                limits = suite.threads, method.timeout or suite.timeout, suite.every_model, suite.within
                 named = dataset_name, dataset, name, method
                 jobs.append(Job(*named, parameters, seed, *limits, path.parent, folder, data_obstacle or obstacle))
                 _limit(len(jobs))

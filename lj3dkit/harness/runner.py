@@ -32,12 +32,12 @@ def run_job(job: Job) -> dict[str, Any]:
             record |= {"training_contacts": round(data.train.count.sum())}
             write_record(job.folder / RUN, record)
         if record["status"] == "ok":
-            write_record(job.folder / SCORES, {"every_model": job.every_model, "models": score(job, data)})
+            write_record(job.folder / SCORES, {"scoring": _scoring(job), "models": score(job, data)})
     except Exception as error:  # whatever a method wrote must not end the other jobs
         reason = str(error) if isinstance(error, Lj3dkitError) else f"{type(error).__name__}: {error}"
         failure = {"status": "failed", "reason": reason}
         if record:
-            write_record(job.folder / SCORES, failure | {"every_model": job.every_model, "unscored": True})
+            write_record(job.folder / SCORES, failure | {"scoring": _scoring(job), "unscored": True})
         return record | failure
     return outcome(job) or record
 
@@ -51,8 +51,13 @@ def obstacle_to(job: Job) -> str | None:
 def outcome(job: Job) -> dict[str, Any] | None:
     """The status, cost and scores of a finished job."""
     run, scores = read_record(job.folder / RUN), read_record(job.folder / SCORES)
-    finished = run and (run["status"] != "ok" or scores.get("every_model") == job.every_model)
+    finished = run and (run["status"] != "ok" or scores.get("scoring") == _scoring(job))
     return run | scores if finished else None
+
+
+def _scoring(job: Job) -> dict[str, Any]:
+    """The settings that change a job's scores and not its run."""
+    return {"every_model": job.every_model, "within": job.within}
 
 
 def forget(job: Job) -> None:

@@ -22,7 +22,15 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
     track = track_points(job.dataset.track, models[0].bins) if job.dataset.track else None
     rows = []
     for model in models if job.every_model else models[:1]:
-        row = evaluate(model, data.train, test=data.test, reference=data.reference, track=track, measured=data.measured)
+        row = evaluate(
+            model,
+            data.train,
+            test=data.test,
+            reference=data.reference,
+            track=track,
+            measured=data.measured,
+            within=job.within,
+        )
         for name, text in job.dataset.regions.items():
             if region := ReadOptions(region=text).window:
                 row[f"{name}_size"], row[f"{name}_straightness"] = region_shape(model, region)
@@ -40,12 +48,15 @@ def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
 
 
 def _baseline(job: Job, data: Data) -> list[Structure]:
-    """Shapes with unit bonds that know nothing of the contacts."""
+    """Shapes that know nothing of the contacts. Their bonds are as long as the suite's `within`, or else 1."""
     chromosomes, resolution = data.train.chromosomes, int(job.dataset.resolution)
     diploid = data.reference and data.train.phase1 is not None
     bins = data.reference.bins if data.reference and diploid else Bins.regular(chromosomes, resolution)
+    bond = job.within or 1.0
     if job.method.baseline == "line":
-        return [Structure(bins, np.outer(np.arange(len(bins)), [1.0, 0, 0]))]
+        return [Structure(bins, np.outer(np.arange(len(bins)), [bond, 0, 0]))]
     count = job.method.models or 1 if job.every_model else 1
     steps = np.random.default_rng(job.seed).normal(size=(count, len(bins), 3))
-    return [Structure(bins, walk) for walk in (steps / np.linalg.norm(steps, axis=2, keepdims=True)).cumsum(axis=1)]
+    return [
+        Structure(bins, walk) for walk in (bond * steps / np.linalg.norm(steps, axis=2, keepdims=True)).cumsum(axis=1)
+    ]

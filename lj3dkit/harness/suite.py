@@ -147,6 +147,7 @@ class Suite(Table):
     timeout: Seconds = 3600.0
     threads: Count = 1
     every_model: bool = False
+    within: Annotated[float, Meta(gt=0)] | None = None
     columns: list[str] | None = None
 
 
