@@ -1,0 +1,197 @@
+"""The lattice kernel against sums written out here from the terms' own functions."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import lj3dkit
+from lj3dkit import Bonds, Crowding, Field, ListedPairs, OtherPairs, Pairs
+from lj3dkit.core._kernel import BOUND, Kernel
+from lj3dkit.core.annealer import Annealer
+from lj3dkit.core.objective import Objective
+from lj3dkit.core.tables import tabulate
+from lj3dkit.registry import Registry
+
+
+def chains(*lengths):
+    return lj3dkit.Bins.regular([lj3dkit.Chromosome(f"chr{n}", length) for n, length in enumerate(lengths)], 1)
+
+
+def objective_of(bins, terms):
+    objective = Objective(bins)
+    for term in terms:
+        objective.add(term, "test")
+    return objective
+
+
+def brute_force(bins, terms, xyz):
+    apart = np.maximum(np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in xyz.T)), 1e-3)
+    total = 0.0
+    for term in terms:
+        match term:
+            case ListedPairs(pairs, shape, parameter):
+                extra = () if parameter is None else (parameter,)
+                total += (pairs.weight * shape(apart[pairs.first, pairs.second], *extra)).sum()
+            case OtherPairs(shape, excluding):
+                counted = np.triu(np.ones(apart.shape, bool), 1)
+                if excluding is not None:
+                    counted[excluding.first, excluding.second] = False
+                total += shape(apart[counted]).sum()
+            case Bonds(shape, weight):
+                total += (weight * shape(np.diag(apart, 1)[np.diff(bins.chain) == 0])).sum()
+            case Field(shape, weight):
+                total += (weight * shape(np.maximum(np.linalg.norm(xyz, axis=1), 1e-3))).sum()
+            case Crowding(shape, side, size):
+                cell = np.unique(xyz // side, axis=0, return_inverse=True)[1]
+                total += shape(np.bincount(cell, size).astype(float)).sum()
+    return total
+
+
+def random_pairs(rng, beads, count):
+    return Pairs.summed(*rng.integers(beads, size=(2, count)), rng.uniform(0.5, 2, count))
+
+
+def bump(distance):
+    return np.maximum(1 - distance / 6, 0) ** 2 * 5
+
+
+def terms_of(kind, bins, rng):
+    beads, pairs = len(bins), random_pairs(rng, len(bins), 3 * len(bins))
+    kinds = {
+        "listed": ListedPairs(pairs, lambda d: np.log1p(d**2 / 50)),
+        "cut off": ListedPairs(pairs, lambda d: np.where(d < 15, np.cos(d), 0)),
+        "classes": ListedPairs(pairs, lambda d, t: np.abs(d - t) / 4, rng.integers(1, 9, len(pairs)).astype(float)),
+        "short range": OtherPairs(bump),
+        "long range": OtherPairs(lambda d: 3 / (1 + d)),
+        "excluding": OtherPairs(bump, pairs),
+        "bonds": Bonds(lambda d: (d - 3) ** 2 / 20, rng.uniform(1, 2, len(bins.bonds))),
+        "field": Field(np.sqrt, rng.normal(size=beads)),
+        "crowding": Crowding(lambda n: n**2.5, 7),
+        "sized crowding": Crowding(lambda n: n**2, 7, rng.integers(4, 40, beads) / 16),
+    }
+    if kind == "all":
+        return [term for name, term in kinds.items() if name != "sized crowding"]
+    return [kinds[kind]]
+
+
+def check_moves(bins, terms, xyz, rng, moves, longest, step, error):
+    objective = objective_of(bins, terms)
+    kernel = Kernel(tabulate(objective), bins, xyz, 0, BOUND)
+    before, changes = brute_force(bins, terms, xyz), []
+    for _ in range(moves):
+        first = rng.integers(len(bins))
+        moved = slice(first, first + rng.integers(1, longest + 1))
+        xyz[moved] += rng.integers(-step, step + 1, xyz[moved].shape)
+        after = brute_force(bins, terms, xyz)
+        assert kernel.force(first, xyz[moved]) == pytest.approx(after - before, rel=1e-4, abs=error)
+        changes.append(after - before)
+        before = after
+    assert (kernel.positions() == xyz).all()
+    assert objective.total(xyz) == pytest.approx(before, abs=1e-6)
+    return np.abs(changes).max()
+
+
+KINDS = ["listed", "cut off", "classes", "short range", "long range", "excluding", "bonds", "field", "crowding"]
+
+
+@pytest.mark.parametrize("longest", [1, 9], ids=["bead", "segment"])
+@pytest.mark.parametrize("kind", [*KINDS, "sized crowding", "all"])
+def test_a_move_costs_the_difference_of_totals(kind, longest):
+    rng, bins = np.random.default_rng(1), chains(17, 1, 22)
+    xyz = rng.integers(-9, 10, (len(bins), 3))
+    assert check_moves(bins, terms_of(kind, bins, rng), xyz, rng, 40, longest, 3, 1e-3) > 0.2
+
+
+@pytest.mark.parametrize("longest", [1, 9], ids=["bead", "segment"])
+def test_the_cell_list_finds_every_neighbour(longest):
+    """With this many beads, a search of up to 4 x 4 x 4 cells is cheaper than a scan."""
+    rng, bins = np.random.default_rng(2), chains(600)
+    xyz = rng.integers(-20, 21, (len(bins), 3))
+    assert check_moves(bins, [OtherPairs(bump)], xyz, rng, 25, longest, 2, 1e-3) > 0.5
+
+
+@pytest.mark.parametrize("kind", ["listed", "classes", "long range", "bonds", "field"])
+def test_tails_past_the_exact_table(kind):
+    rng, bins = np.random.default_rng(3), chains(20)
+    terms, xyz = terms_of(kind, bins, rng), rng.integers(-5000, 5001, (len(bins), 3))
+    error = 1e-5 * abs(brute_force(bins, terms, xyz))
+    assert check_moves(bins, terms, xyz, rng, 15, 4, 500, error) > 100 * error
+
+
+@given(st.integers(0, 2**32), st.lists(st.integers(1, 9), min_size=1, max_size=4), st.integers(1, 30))
+def test_moves_add_up_on_any_chains(seed, lengths, spread):
+    rng, bins = np.random.default_rng(seed), chains(2, *lengths)
+    xyz = rng.integers(-spread, spread + 1, (len(bins), 3))
+    check_moves(bins, terms_of("all", bins, rng), xyz, rng, 4, 6, spread, 0.02)
+
+
+@pytest.mark.parametrize("shape", [lambda d, t: (d - t) ** 2 / t**2, lambda d, t: 1 - 9 / (9 + (d - t) ** 2)])
+def test_a_continuous_parameter_stays_within_a_thousandth(shape):
+    rng, bins = np.random.default_rng(4), chains(150)
+    pairs, xyz = random_pairs(rng, 150, 5000), rng.integers(-15, 16, (150, 3))
+    terms = [ListedPairs(pairs, shape, rng.lognormal(2.5, 0.6, len(pairs)))]
+    kernel = Kernel(tabulate(objective_of(bins, terms)), bins, xyz, 0, BOUND)
+    before = brute_force(bins, terms, xyz)
+    assert kernel.energy() == pytest.approx(before, rel=1e-3)
+    xyz[20:90] += [9, -7, 5]
+    assert kernel.force(20, xyz[20:90]) == pytest.approx(brute_force(bins, terms, xyz) - before, abs=1e-3 * before)
+
+
+@pytest.mark.parametrize("longest", [1, 4], ids=["bead", "segment"])
+def test_exactly_the_moves_that_break_a_rule_are_refused(longest):
+    rng, bins = np.random.default_rng(5), chains(12, 12)
+    terms = [Bonds(lambda d: np.where(d > 6, np.inf, d)), OtherPairs(lambda d: np.where(d < 2, np.inf, bump(d)))]
+    xyz = np.column_stack([3 * (np.arange(24) % 12), 3 * (np.arange(24) // 12), np.zeros(24, int)])
+    kernel, refused = Kernel(tabulate(objective_of(bins, terms)), bins, xyz, 0, BOUND), 0
+    for first in rng.integers(24, size=200):
+        trial, moved = xyz.copy(), slice(first, first + rng.integers(1, longest + 1))
+        trial[moved] += rng.integers(-2, 3, 3)
+        change = brute_force(bins, terms, trial) - brute_force(bins, terms, xyz)
+        assert kernel.force(first, trial[moved]) == pytest.approx(change, abs=1e-3)
+        xyz, refused = (xyz, refused + 1) if np.isinf(change) else (trial, refused)
+        assert (kernel.positions() == xyz).all()
+    assert 20 < refused < 180
+
+
+SAMPLERS = {
+    name: entry.thing
+    for name, entry in Registry().entries["sampler"].items()
+    if entry.origin == "lj3dkit" and not getattr(entry.thing, "optimises_only", False)
+}
+
+
+@pytest.mark.parametrize("names", [*SAMPLERS, "step shift pivot"])
+def test_a_tiny_chain_samples_its_boltzmann_distribution(names):
+    """Three beads in a box of 27 sites have 19,683 states. 4,000 copies start from one of them, independently."""
+    copies, temperature, sites = 4000, 1.3, np.array(list(product((-1, 0, 1), repeat=3)))
+    bond, ends, field = (lambda d: np.where(d > 2.5, np.inf, 0.4 * d**2)), (lambda d: -0.8 * d), (lambda d: 0.7 * d)
+
+    def energy(xyz):
+        def lengths(vectors):
+            return np.linalg.norm(vectors, axis=-1)
+
+        bonded = bond(lengths(np.diff(xyz, axis=1))).sum(axis=1)
+        return bonded + ends(lengths(xyz[:, 2] - xyz[:, 0])) + field(lengths(xyz)).sum(axis=1)
+
+    bins, first = chains(*[3] * copies), np.arange(0, 3 * copies, 3)
+    pairs = Pairs(first, first + 2, np.ones(copies))
+    tables = tabulate(objective_of(bins, [Bonds(bond), ListedPairs(pairs, ends), Field(field)]))
+    proposers = {name: SAMPLERS[name]().moves(lj3dkit.Level(bins, None, pairs)) for name in names.split()}
+    annealer = Annealer(tables, bins, np.ones((len(bins), 3)), proposers, np.random.default_rng(6), lambda: None, 1)
+    annealer.sweep(np.full(250 if names == "wide" else 100, temperature))
+    sampled = annealer.kernel.positions().reshape(copies, 3, 3)
+
+    states = sites[np.indices((27,) * 3).reshape(3, -1).T]
+    chance = np.exp(-energy(states) / temperature)
+    chance /= chance.sum()
+    for classify in (
+        lambda xyz: np.digitize(energy(xyz), np.arange(1.01, 5.5, 0.5)),
+        lambda xyz: (xyz[:, 1] + 1).astype(int) @ [9, 3, 1],
+    ):
+        expected = copies * np.bincount(classify(states), chance)
+        found = np.bincount(classify(sampled), minlength=len(expected))
+        freedom = len(expected) - 1
+        assert ((found - expected) ** 2 / expected).sum() < freedom + 4 * np.sqrt(2 * freedom)
