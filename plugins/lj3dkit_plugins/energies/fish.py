@@ -46,13 +46,16 @@ class MeasuredDistances:
                     f"{self.distances} has a distance of {links.weight.max():g}, but the diameter is "
                     f"{self.diameter:g}; give both in one unit"
                 )
-        # At a coarse level, several measurements may fall on one pair of beads.
-        summed, counted = links.pairs(), replace(links, weight=np.ones(len(links))).pairs()
-        yield lj3dkit.ListedPairs(
-            summed.weighted(self.strength * grip(level)),
-            lambda distance, target: ((distance - target) / (SLACK * radius)) ** 2,
-            scale * summed.weight / counted.weight,
-        )
+        # A locus lies between the centres of two beads, so both are held.
+        for offset in (-level.bins.resolution // 2, (level.bins.resolution - 1) // 2):
+            beside = replace(links, position=np.maximum(links.position + offset, 0))
+            # At a coarse level, several measurements may fall on one pair of beads.
+            summed, counted = beside.pairs(), replace(beside, weight=np.ones(len(links))).pairs()
+            yield lj3dkit.ListedPairs(
+                summed.weighted(self.strength * grip(level) / 2),
+                lambda distance, target: ((distance - target) / (SLACK * radius)) ** 2,
+                scale * summed.weight / counted.weight,
+            )
 
     def _links(self, model: lj3dkit.Structure) -> lj3dkit.Links:
         """Each measurement on each haplotype, weighted by its distance."""
