@@ -65,7 +65,7 @@ class Trial:
             levels.append(Level(bins, contacts, contacts.binned(bins), xyz if wants_xyz else None))
         return levels
 
-    def fold(self, threads: int) -> Result:
+    def fold(self, threads: int = 1, models: int = 2) -> Result:
         kind, name = self.entry.kind, self.entry.name
         role = "add" if getattr(self.entry.thing, "is_constraint", False) else kind
         options: dict[str, Any] = {"method": HOST, role: name if kind == "method" else {"name": name, **self.values}}
@@ -73,7 +73,7 @@ class Trial:
             options = {"method": HOST, "parameters": {f"{name}.{key}": value for key, value in self.values.items()}}
         elif kind == "method":
             options["parameters"] = self.values
-        request = make_request(**{"selector": "energy"} | options, resolution=RESOLUTION, models=2)
+        request = make_request(**{"selector": "energy"} | options, resolution=RESOLUTION, models=models)
         return fold_contacts(_cell().contacts, request, self.registry, threads, False)
 
 
@@ -114,7 +114,7 @@ def faults(entry: Entry, registry: Registry, values: Mapping[str, Any]) -> list[
     found = []
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(entry, registry, _examples(entry, Path(folder)) | dict(values))
-        for check in (is_described, *CHECKS[entry.kind], folds_repeatably):
+        for check in (is_described, *CHECKS[entry.kind]):
             try:
                 with blame(entry.owner):
                     check(trial)
@@ -174,7 +174,7 @@ def keeps_balance(trial: Trial) -> None:
     sampler, level = trial.instance, trial.levels()[0]
     if sampler.moves(level) is sampler.moves(level):
         raise PluginError("`moves` must return a new proposer each time: every replica has its own")
-    if not trial.fold(1).trace["acceptance"].any():
+    if not trial.fold(models=1).trace["acceptance"].any():
         raise PluginError("none of its moves was accepted")
     if not getattr(sampler, "optimises_only", False):
         check_balance(sampler.moves)
@@ -188,21 +188,29 @@ def selects_one(trial: Trial) -> None:
         raise PluginError(f"it returned {index!r}, which is not the index of one of {len(ensemble)} models")
 
 
+def folds(trial: Trial) -> None:
+    _finite(trial.fold(models=1))
+
+
 def folds_repeatably(trial: Trial) -> None:
-    alone, threaded = trial.fold(1), trial.fold(2)
-    if not (np.isfinite(alone.ensemble.xyz).all() and np.isfinite(alone.ensemble.energies).all()):
-        raise PluginError("a fold with it has coordinates or energies that are not finite")
+    alone, threaded = _finite(trial.fold(threads=1)), trial.fold(threads=2)
     if alone.selected != threaded.selected or not np.array_equal(alone.ensemble.xyz, threaded.ensemble.xyz):
         raise PluginError("one seed gave two results; keep no state, and draw random numbers only from `rng`")
 
 
 CHECKS: dict[str, tuple[Callable[[Trial], None], ...]] = {
-    "imputer": (has_sound_parameters, imputes_pairs),
-    "energy": (has_sound_parameters, gives_terms),
-    "sampler": (has_sound_parameters, keeps_balance),
-    "selector": (has_sound_parameters, selects_one),
-    "method": (),
+    "imputer": (has_sound_parameters, imputes_pairs, folds_repeatably),
+    "energy": (has_sound_parameters, gives_terms, folds_repeatably),
+    "sampler": (has_sound_parameters, keeps_balance, folds_repeatably),
+    "selector": (has_sound_parameters, selects_one, folds_repeatably),
+    "method": (folds,),  # its parts are checked by themselves
 }
+
+
+def _finite(result: Result) -> Result:
+    if not (np.isfinite(result.ensemble.xyz).all() and np.isfinite(result.ensemble.energies).all()):
+        raise PluginError("a fold with it has coordinates or energies that are not finite")
+    return result
 
 
 def _check_pointwise(term: Term) -> None:

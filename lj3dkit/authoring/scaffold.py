@@ -1,5 +1,6 @@
 """Writes a new plugin as a package that installs and passes its own tests."""
 
+import keyword
 import re
 from importlib.resources import files
 from pathlib import Path
@@ -38,7 +39,7 @@ def new_package(template: str, name: str, folder: str | Path | None = None) -> t
         "name": name,
         "kind": KINDS[template],
         "module": module,
-        "Class": re.sub("[-_]", "", name.title()) + KINDS[template].title(),
+        "Class": re.sub("[-_]", "", name.title()) + ("Plugin" if keyword.iskeyword(name.title()) else ""),
         "role": "add" if template == "constraint" else KINDS[template],
         # Cython must find lj3dkit/moves.pxd, so a compiled sampler is built beside the lj3dkit that will run it.
         "install": "pip install --no-build-isolation ." if compiled else "pip install .",
