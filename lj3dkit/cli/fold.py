@@ -38,6 +38,8 @@ def _in_words(summary: dict[str, Any], output: str) -> str:
     }
     if spread := per_bead.get("uncertainty"):
         rows["Replicates"] = f"RMSD {summary['replicate_rmsd']:.3f} radii of gyration"
+        if summary["sampling_error"] is not None:
+            rows["Replicates"] += f"; error from too few contacts about {summary['sampling_error']:.3f}"
         rows["Uncertainty"] = f"median {spread['median']:.3g} units a bead; 90% within {spread['p90']:.3g}"
     rows |= {"Verdict": f"{summary['verdict']}: {summary['verdict_reason']}", "Written to": output}
     return "\n".join([*(f"Note: {note}" for note in summary["notes"]), *(f"{k:<12}{text}" for k, text in rows.items())])

@@ -1,7 +1,7 @@
 """Builds a job's models on a pool of threads, and selects one."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 
@@ -12,16 +12,17 @@ from lj3dkit.folding.job import Job, Model, Schedule
 from lj3dkit.structure import Ensemble
 
 
-def build_models(job: Job, models: int, seed: int, threads: int, progress: bool) -> list[Model]:
-    """Model k depends on the seed and k alone, so the number of threads never changes a result."""
-    schedule: Schedule = job.recipe["schedule"].instance
+def build_models(jobs: Sequence[Job], seed: int, threads: int, progress: bool) -> list[Model]:
+    """A model per job. Model k depends on the seed and k alone, so the number of threads never changes a result."""
+    models = len(jobs)
     done = [0.0] * models
 
     def build(index: int, stream: np.random.SeedSequence) -> Model:
         def advance(share: float) -> None:
             done[index] = min(1, done[index] + share)
 
-        model = schedule.build(job, np.random.default_rng(stream), advance)
+        schedule: Schedule = jobs[index].recipe["schedule"].instance
+        model = schedule.build(jobs[index], np.random.default_rng(stream), advance)
         advance(1)
         return model
 
@@ -33,9 +34,10 @@ def build_models(job: Job, models: int, seed: int, threads: int, progress: bool)
                 finished, pending = wait(pending, 0.2, FIRST_EXCEPTION)
                 for future in finished:
                     future.result()
-                show(sum(done) / models)
+                show(np.average(done, weights=[len(job.bins) for job in jobs]))
         except BaseException:
-            job.stop.set()
+            for job in jobs:
+                job.stop.set()
             pool.shutdown(cancel_futures=True)
             raise
     return [future.result() for future in futures]

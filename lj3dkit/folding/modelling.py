@@ -11,12 +11,14 @@ from lj3dkit.folding.choice import Kind
 from lj3dkit.folding.consensus import describe_consensus, place_unmapped
 from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model
 from lj3dkit.folding.figures import own_figures, own_unit
+from lj3dkit.folding.halves import half_jobs
 from lj3dkit.folding.job import Job
 from lj3dkit.folding.phasing import Phasing, phasing_note
 from lj3dkit.folding.recipe import Recipe
 from lj3dkit.folding.request import FORMAT_VERSION, Request
 from lj3dkit.folding.resolution import choose_bins
 from lj3dkit.folding.scans import run_scans
+from lj3dkit.folding.starts import refined
 from lj3dkit.folding.summary import assess
 from lj3dkit.folding.units import VOLUME_UNIT, volume_scale
 from lj3dkit.genome import Bins
@@ -51,7 +53,9 @@ class Modelling:
 
         recipe = job.recipe = run_scans(job, request.seed, self.threads, notes)
         unit, length = own_unit(job, bins.resolution)
-        models = build_models(job, count, request.seed, self.threads, self.progress)
+        checks = half_jobs(job, np.random.default_rng(request.seed)) if method.check_halves and count > 1 else []
+        models = build_models([job] * count + checks, request.seed, self.threads, self.progress)
+        models, halves = models[:count], [refined(half.bins, half.xyz, bins, 1) for half in models[count:]]
         if method.consensus:
             mapped = job.problem(bins.resolution).level.pairs.per_bead(len(bins)) > 0
             models = [replace(model, xyz=place_unmapped(bins, model.xyz, mapped)) for model in models]
@@ -64,7 +68,7 @@ class Modelling:
             contacts, haplotypes, found["haplotypes"] = phasing.conclude(job, models[selected].xyz)
             pairs = contacts.binned(bins)
             notes.append(phasing_note(found["haplotypes"]))
-        del job  # a dense map's terms take more memory than all that follows
+        del job, checks  # a dense map's terms take more memory than all that follows
 
         ensemble = as_ensemble(models)
         if method.unit == "volume":
@@ -72,7 +76,7 @@ class Modelling:
             ensemble = replace(ensemble, xyz=np.stack(sized), unit=VOLUME_UNIT)
         else:
             ensemble = replace(ensemble, xyz=ensemble.xyz / length, unit=unit)
-        ensemble, figures = assess(ensemble, selected, pairs)
+        ensemble, figures = assess(ensemble, selected, pairs, halves)
         if method.consensus or self.kind == "population":
             figures = describe_consensus(figures, pairs, ensemble.xyz[selected], notes)
 

@@ -6,51 +6,59 @@ from typing import Any
 import numpy as np
 
 from lj3dkit.analysis.fit import contacts_satisfied
-from lj3dkit.analysis.superposition import pairwise_rmsd, superpose
+from lj3dkit.analysis.superposition import pairwise_rmsd, rmsd, superpose
 from lj3dkit.contacts import Pairs
 from lj3dkit.structure import Ensemble
 
-# RMSD between replicates, in radii of gyration. Unrelated structures give over 1.
-WELL_DETERMINED, PARTLY_DETERMINED = 0.15, 0.5
+# In radii of gyration. Unrelated structures differ by over 1, which makes a sampling error of over 0.5.
+WELL_DETERMINED, PARTLY_DETERMINED = 0.1, 0.35
 MOST_COMPARED = 50
 
 
-def assess(ensemble: Ensemble, selected: int, pairs: Pairs) -> tuple[Ensemble, dict[str, Any]]:
-    """The ensemble with per-bead `support` and `uncertainty`, and the figures of the summary."""
+def assess(
+    ensemble: Ensemble, selected: int, pairs: Pairs, halves: list[np.ndarray]
+) -> tuple[Ensemble, dict[str, Any]]:
+    """The ensemble with per-bead `support` and `uncertainty`, and the figures of the summary.
+
+    `halves` is empty, or holds two models folded from disjoint halves of the contacts.
+    """
     support = pairs.per_bead(len(ensemble.bins))
-    values, rmsd = {"support": support}, None
+    values, between_models, sampling_error = {"support": support}, None, None
     if len(ensemble) > 1:
-        supported = support > 0
-        chosen = ensemble.xyz[selected]
-        aligned = np.stack([superpose(model, chosen, supported) for model in ensemble.xyz])
-        values["uncertainty"] = np.sqrt(aligned.var(axis=0, ddof=1).sum(axis=1))
+        supported = np.flatnonzero(support > 0) if support.any() else slice(None)
+        aligned = np.stack([superpose(model, ensemble.xyz[selected], supported) for model in [*ensemble.xyz, *halves]])
+        variance = aligned[: len(ensemble)].var(axis=0, ddof=1).sum(axis=1)
         compared = pairwise_rmsd(ensemble.xyz[:MOST_COMPARED, supported])
-        rmsd = float(compared[np.triu_indices(len(compared), 1)].mean())
-    satisfied = contacts_satisfied(ensemble[selected], pairs)
-    verdict, reason = _verdict(rmsd)
+        between_models = float(compared[np.triu_indices(len(compared), 1)].mean())
+        if halves:
+            sampling_error = rmsd(*(half[supported] for half in halves)) / 2
+            variance += (((aligned[-1] - aligned[-2]) / 2) ** 2).sum(axis=1)
+        values["uncertainty"] = np.sqrt(variance)
+    verdict, reason = _verdict(between_models, sampling_error)
     figures = {
         "verdict": verdict,
         "verdict_reason": reason,
-        "replicate_rmsd": rmsd,
-        "contacts_satisfied": satisfied,
+        "replicate_rmsd": between_models,
+        "sampling_error": sampling_error,
+        "contacts_satisfied": contacts_satisfied(ensemble[selected], pairs),
         "unsupported_beads": int((support == 0).sum()),
         "per_bead": {name: _spread(column) for name, column in values.items()},
     }
     return replace(ensemble, values=values), figures
 
 
-def _verdict(rmsd: float | None) -> tuple[str, str]:
-    if rmsd is None:
+def _verdict(between_models: float | None, sampling_error: float | None) -> tuple[str, str]:
+    if between_models is None:
         return "not assessed", "one model cannot be checked against another; use --models 2 or more"
-    agreement = f"independent models differ by {rmsd:.2f} radii of gyration"
-    if rmsd <= WELL_DETERMINED:
-        return "well determined", f"{agreement}, so the contacts fix the shape"
-    if rmsd <= PARTLY_DETERMINED:
-        return (
-            "partly determined",
-            f"{agreement}: trust the overall arrangement, and details only where uncertainty is low",
-        )
-    return "poorly determined", f"{agreement}: the contacts allow many shapes, and this is only one of them"
+    doubt, found = between_models, f"independent models differ by {between_models:.2f} radii of gyration"
+    if sampling_error is not None:
+        doubt = max(doubt, sampling_error)
+        found += f", and folding each half of the contacts puts the error near {sampling_error:.2f}"
+    if doubt <= WELL_DETERMINED:
+        return "well determined", f"{found}, so the contacts fix the shape"
+    if doubt <= PARTLY_DETERMINED:
+        return "partly determined", f"{found}: trust the overall arrangement, and details only where uncertainty is low"
+    return "poorly determined", f"{found}: the contacts allow many shapes, and this is only one of them"
 
 
 def _spread(column: np.ndarray) -> dict[str, float]:

@@ -11,6 +11,7 @@ MULTISCALE = lj3dkit.Method(
     selector=Part("rmsd"),
     models=4,
     unit="volume",
+    check_halves=True,
 )
 
 
