@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import lj3dkit
@@ -121,6 +121,8 @@ FAULTS = [
     ("imputer", "level.pairs.weight", "Pairs"),
     ("imputer", "level.pairs.weighted(np.nan)", "NaN"),
     ("imputer", "Pairs(np.array([0]), np.array([999]), np.ones(1))", "outside"),
+    ("selector", "7", "chose model 7"),
+    ("selector", "0.5", "TypeError"),
     ("sampler", "None", "NoneType"),
     ("sampler", "Proposer()", "interface"),
     ("sampler", "Steps([[0.5, 0, 0]])", "whole numbers"),
@@ -146,13 +148,6 @@ def test_a_faulty_plugin_is_named_before_annealing(tmp_path, monkeypatch, kind, 
     with pytest.raises(lj3dkit.PluginError, match=f"(?s){kind} 'mine'.*{cause}"):
         fold(output=tmp_path / "out", plugins=tmp_path / "mine.py", **{kind: "mine"})
     assert not (tmp_path / "out").exists()
-
-
-@pytest.mark.parametrize("answer", ["7", "-1", "0.5", "None"])
-def test_a_faulty_selector_is_named(tmp_path, answer):
-    (tmp_path / "mine.py").write_text(source("selector", answer))
-    with pytest.raises(lj3dkit.PluginError, match="selector 'mine'"):
-        fold(plugins=tmp_path / "mine.py", selector="mine")
 
 
 @pytest.mark.parametrize(
@@ -233,6 +228,9 @@ SHAPES = ["lambda d: {} * d**2", "lambda d: {} / d**12", "lambda d: np.where(d >
     st.sampled_from(["1", "-1", "0", "1e14"]),
     st.sampled_from(["staged", "multilevel", "gradient"]),
 )
+@example(TERMS[1], SHAPES[0], "1e300", "1e14", "staged")
+@example(TERMS[0], SHAPES[1], "1e300", "1e14", "multilevel")
+@example(TERMS[2], SHAPES[2], "np.inf", "-1", "gradient")
 def test_odd_energies_are_refused_or_give_a_finite_model(scratch, term, shape, number, weight, schedule):
     (scratch / "mine.py").write_text(source("energy", term.format(shape.format(number), weight)))
     options = {"method": "multiscale", "schedule": schedule, "resolution": "3Mb", "models": 1}

@@ -22,6 +22,7 @@ STRETCH = 2.0**-24  # balances the error of a one-sided difference against round
 PAIRS_AT_ONCE = 12_000  # a plugin's temporaries stay in the cache, and below the size at which malloc maps pages
 SKIN = 0.3  # how far past its reach a neighbour list looks, so that it lasts several steps
 PATIENCE = 200  # plain steps gain little each, so this many together must fall short of the tolerance
+FURTHEST = 1e100  # squared distances overflow not far past this
 NEGLIGIBLE = 1e-12
 
 
@@ -52,6 +53,8 @@ class Landscape:
         self._neighbours: tuple[np.ndarray, Pairs] | None = None  # where the beads were, and the pairs near then
 
     def __call__(self, xyz: np.ndarray) -> tuple[float, np.ndarray]:
+        if not np.abs(xyz).max() < FURTHEST:
+            raise InputError("the energy has no minimum: it drives the beads apart without end; check its sign")
         points = np.vstack([xyz, np.zeros(3)])
         energy, gradient = 0.0, np.zeros_like(points)
         for term in self._terms(xyz):

@@ -14,6 +14,7 @@ from lj3dkit.terms import Bonds, Crowding, Field, ListedPairs, OtherPairs, Shape
 SQUARES = tabulated_squares()
 # Beads on one site count as a little apart, so that shapes may divide by the distance.
 CLOSEST = 1e-3
+HIGHEST = 1e18  # finite energies are capped at this, so that no weighted sum overflows
 DISTANCES = np.maximum(np.sqrt(SQUARES), CLOSEST)
 PAIRS_AT_ONCE = 1 << 20
 SIZE_STEPS = 16
@@ -28,10 +29,12 @@ def checked(shape: Shape, owner: str) -> Shape:
         expected = np.broadcast_shapes(*(argument.shape for argument in arguments))
         if values.shape != expected:
             raise PluginError(f"{owner} returned an array of shape {values.shape} for input of shape {expected}")
+        if (np.abs(values) <= HIGHEST).all():
+            return values
         if not (values > -np.inf).all():
             where = np.broadcast_to(arguments[0], expected)[~(values > -np.inf)][0]
             raise PluginError(f"{owner} returned NaN or -inf at {where:.6g}; use +inf to forbid a distance")
-        return values
+        return np.where(np.isinf(values), values, np.clip(values, -HIGHEST, HIGHEST))
 
     return call
 

@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lj3dkit.core._partners import partner_lists
-from lj3dkit.core.objective import DISTANCES, SIZE_STEPS, SQUARES, Objective, reach
+from lj3dkit.core.objective import DISTANCES, HIGHEST, SIZE_STEPS, SQUARES, Objective, reach
 from lj3dkit.errors import InputError
 from lj3dkit.terms import Crowding, ListedPairs
 
 FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not be NaN
-HIGHEST = 1e18
 CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
 NEGLIGIBLE = 1e-5  # of its range: where the energy between all pairs has faded enough to stop looking
 FULLEST_CELL = 2048  # beads; a cell that holds more costs no more

@@ -9,6 +9,8 @@ import numpy as np
 
 from lj3dkit.errors import PluginError, blame
 from lj3dkit.folding.job import Job, Model, Schedule
+from lj3dkit.folding.starts import random_chains
+from lj3dkit.registry import BUILT_IN
 from lj3dkit.structure import Ensemble
 
 
@@ -41,6 +43,13 @@ def build_models(jobs: Sequence[Job], seed: int, threads: int, progress: bool) -
             pool.shutdown(cancel_futures=True)
             raise
     return [future.result() for future in futures]
+
+
+def try_selector(job: Job, models: int) -> None:
+    """A stranger's selector first meets random chains, so that a fault does not cost the whole run."""
+    if job.recipe["selector"].entry.origin != BUILT_IN:
+        rng = np.random.default_rng(0)
+        select_model(job, [Model(job.bins, random_chains(job.bins, 8, rng), k, []) for k in range(min(models, 3))], 1)
 
 
 def select_model(job: Job, models: list[Model], threads: int) -> int:

@@ -9,7 +9,7 @@ from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.errors import InputError
 from lj3dkit.folding.choice import Kind
 from lj3dkit.folding.consensus import describe_consensus, place_unmapped
-from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model
+from lj3dkit.folding.ensemble import as_ensemble, build_models, select_model, try_selector
 from lj3dkit.folding.figures import own_figures, own_unit
 from lj3dkit.folding.halves import half_jobs
 from lj3dkit.folding.job import Job
@@ -54,6 +54,7 @@ class Modelling:
         recipe = job.recipe = run_scans(job, request.seed, self.threads, notes)
         unit, length = own_unit(job, bins.resolution)
         checks = half_jobs(job, np.random.default_rng(request.seed)) if method.check_halves and count > 1 else []
+        try_selector(job, count)
         models = build_models([job] * count + checks, request.seed, self.threads, self.progress)
         models, halves = models[:count], [refined(half.bins, half.xyz, bins, 1) for half in models[count:]]
         if method.consensus:
