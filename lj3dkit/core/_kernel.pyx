@@ -8,7 +8,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
 
 from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
-from lj3dkit.core._lookup cimport EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
+from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
 from lj3dkit.core._neighbours cimport Neighbours
 from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
 
@@ -17,6 +17,7 @@ BOUND = 13000  # coordinates within it keep every squared distance within 32 bit
 cdef enum:
     LOG_BITS = 10
     MOST_PROPOSERS = 16
+    FEW_BEADS = 512  # up to here, a sum over all beads is quicker than finding the near ones
 
 cdef float[1 << LOG_BITS] MANTISSA_LOG = np.log1p((np.arange(1 << LOG_BITS) + 0.5) / <double>(1 << LOG_BITS))
 
@@ -254,6 +255,11 @@ cdef class Kernel:
 
     cdef double soft_change(self, int32_t bead, Site new) noexcept nogil:
         cdef Site old = self.sites[bead]
+        cdef int32_t limit = self.soft_reach * self.soft_reach
+        if self.chains.beads <= FEW_BEADS and self.soft_reach * <int64_t>self.soft_reach < EXACT:
+            return self.soft.sum_over_all(self.soft_shape, limit, bead, new) - self.soft.sum_over_all(
+                self.soft_shape, limit, bead, old
+            )
         cdef int32_t count = self.soft.search(old, self.soft_reach + <int32_t>ceil(sqrt(squared_distance(old, new))))
         return self.sum_found(self.soft, count, self.soft_shape, bead, new) - self.sum_found(
             self.soft, count, self.soft_shape, bead, old

@@ -16,3 +16,4 @@ cdef class Neighbours:
     cdef void insert(self, int32_t bead, Site site) noexcept nogil
     cdef void relocate(self, int32_t bead, Site old, Site new) noexcept nogil
     cdef int32_t search(self, Site centre, int32_t reach) noexcept nogil
+    cdef double sum_over_all(self, const float* shape, int32_t limit, int32_t bead, Site site) noexcept nogil
