@@ -12,8 +12,10 @@ from .analysis.superposition import radius_of_gyration as radius_of_gyration
 from .analysis.superposition import rmsd as rmsd
 from .analysis.superposition import superpose as superpose
 from .analysis.theta import gaussian_theta as gaussian_theta
+from .analysis.tmscore import most_typical as most_typical
 from .analysis.tmscore import pairwise_tm_scores as pairwise_tm_scores
 from .analysis.tmscore import tm_score as tm_score
+from .authoring.conformance import check_plugin as check_plugin
 from .contacts import Contacts as Contacts
 from .contacts import Pairs as Pairs
 from .contacts import Source as Source
@@ -63,4 +65,3 @@ from .terms import Field as Field
 from .terms import ListedPairs as ListedPairs
 from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
-from .authoring.conformance import check_plugin as check_plugin

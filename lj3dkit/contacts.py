@@ -1,10 +1,12 @@
 """Contacts between loci, and weighted pairs of beads."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
 from lj3dkit.genome import Bins, Chromosome
+
+ROWS_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,11 @@ class Pairs:
     @classmethod
     def summed(cls, first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> "Pairs":
         """Pairs from any list: the ends are ordered, repeats add up, and a bead paired with itself is dropped."""
+        if len(first) > 2 * ROWS_AT_ONCE:  # sorting a dense map whole would take several times its memory
+            rows = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(first), ROWS_AT_ONCE)]
+            parts = [cls.summed(first[part], second[part], weight[part]) for part in rows]
+            first, second, weight = (np.concatenate([getattr(p, item.name) for p in parts]) for item in fields(cls))
+            del parts
         apart = first != second
         key = (np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second))[apart]
         weight = np.asarray(weight, np.float64)[apart]

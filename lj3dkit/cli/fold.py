@@ -36,6 +36,8 @@ def _in_words(summary: dict[str, Any], output: str) -> str:
         f"{summary['unsupported_beads']:,} beads have none",
         "Satisfied": f"{summary['contacts_satisfied']:.1%} of contacts",
     }
+    if summary["consensus"]:
+        del rows["Satisfied"]  # a population's contacts cannot all hold in one shape
     if spread := per_bead.get("uncertainty"):
         rows["Replicates"] = f"RMSD {summary['replicate_rmsd']:.3f} radii of gyration"
         if summary["sampling_error"] is not None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lj3dkit.contacts import Contacts
+from lj3dkit.contacts import ROWS_AT_ONCE, Contacts
 from lj3dkit.core.gradient import check_dense
 from lj3dkit.folding.recipe import Recipe
 from lj3dkit.genome import Bins, split_copies
@@ -16,7 +16,6 @@ MOST_BEADS = 400_000
 FILLED = 0.5
 MOST_BULK_BEADS = 8_000
 BULK_ONLY = (10_000_000, 20_000_000)
-ROWS_AT_ONCE = 1 << 20
 
 
 def choose_bins(contacts: Contacts, resolution: int | None, recipe: Recipe, notes: list[str]) -> Bins:

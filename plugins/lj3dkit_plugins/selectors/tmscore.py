@@ -12,7 +12,7 @@ class HighestTMScore:
     def select(self, ensemble: lj3dkit.Ensemble, workers: int) -> int:
         if len(ensemble.bins) < 3:  # any two beads are the same shape
             return 0
-        return int(lj3dkit.pairwise_tm_scores(ensemble.xyz, self.beads, workers).sum(axis=1).argmax())
+        return lj3dkit.most_typical(ensemble.xyz, self.beads, workers)
 
 
 @lj3dkit.hookimpl
