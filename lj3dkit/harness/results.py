@@ -101,6 +101,8 @@ def _cell(rows: list[Row], column: str) -> str:
         return ""
     if column.endswith("_p"):
         return f"{np.median(found):.1g}"
+    if len(set(found)) == 1 and isinstance(found[0], int):
+        return f"{found[0]:,}"
     mean = float(np.mean(found))
     decimals = 0 if abs(mean) >= 100 else 1 if abs(mean) >= 10 else 2 if abs(mean) >= 2 or column in COSTS else 3
     return f"{mean:.{decimals}f}" + (f" ± {np.std(found, ddof=1):.{decimals}f}" if len(found) > 1 else "")
