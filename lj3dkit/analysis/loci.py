@@ -63,7 +63,7 @@ class Links:
         home = np.stack([lookup[chrom, -1 if phase is None else phase] for chrom, phase in ends])
         table = np.array(list(homes), np.int32).reshape(-1, 2)
         links = cls(structure, table, home, np.stack([contacts.pos1, contacts.pos2]), contacts.count)
-        links = links[(home >= 0).all(axis=0)]
+        links = links[(home[0] >= 0) & (home[1] >= 0)]
         links = links[covered(structure.bins, table[links.home, 0], links.position)]
         if not len(links):
             raise nothing_shared(contacts.source.path or "the contacts", contacts.names, structure.bins)
