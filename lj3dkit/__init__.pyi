@@ -32,6 +32,7 @@ from .genome import Bins as Bins
 from .genome import Chromosome as Chromosome
 from .genome import find_chromosomes as find_chromosomes
 from .genome import split_copies as split_copies
+from .harness.bench import bench as bench
 from .hookspecs import Register as Register
 from .hookspecs import hookimpl as hookimpl
 from .inspection import inspect as inspect
@@ -44,8 +45,11 @@ from .io.imaging import read_traces as read_traces
 from .io.results import load_result as load_result
 from .io.structures import read_structure as read_structure
 from .io.structures import write_structure as write_structure
+from .io.structures.residues import find_residues as find_residues
 from .io.tracks import bed_coverage as bed_coverage
 from .io.tracks import read_track as read_track
+from .io.values import bead_values as bead_values
+from .io.values import write_bedgraph as write_bedgraph
 from .moves import Proposer as Proposer
 from .moves import Shifts as Shifts
 from .moves import Steps as Steps
@@ -57,6 +61,7 @@ from .pipeline import save as save
 from .result import Result as Result
 from .simulation import draw_contacts as draw_contacts
 from .simulation import simulate as simulate
+from .simulation.files import write_cell as write_cell
 from .structure import Ensemble as Ensemble
 from .structure import Structure as Structure
 from .terms import Bonds as Bonds
