@@ -3,13 +3,16 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.folding.request import Request, make_request, whole_number
 from lj3dkit.folding.run import fold_contacts
 from lj3dkit.io.contacts import read_contacts, write_pairs
+from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
 from lj3dkit.io.text import existing_file
 from lj3dkit.io.tracks import read_track
@@ -19,7 +22,6 @@ from lj3dkit.result import Result
 
 OUTPUTS = (*FORMATS, "report")
 HAPLOTYPES = "haplotypes"  # only written when asked for
-_FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
 
 
 def fold(
@@ -48,14 +50,42 @@ def fold(
     registry = Registry(request.plugins)
     if request.method is not None:
         request.recipe(registry, request.method)  # a mistyped name need not wait for a large file to be read
-    source, described = _describe_input(contacts, request)
-    loaded = read_contacts(source, resolution=request.resolution, **request.reading)
-    result = fold_contacts(loaded, request, registry, threads, progress)
+    loaded, described = read_input(contacts, request)
+    result = fold_input(loaded, described, request, registry, track, threads, progress)
+    if output is not None:
+        save(result, output, write=outputs, overwrite=overwrite)
+    return result
+
+
+def read_input(contacts: Any, request: Request) -> tuple[Contacts, dict[str, Any]]:
+    """The contacts, or else those of the request's run.toml, and the [input] table that describes them."""
+    source = request.recorded_input.get("path") if contacts is None else contacts
+    if source is None:
+        raise InputError("no contacts were given; name a file, or a --config that names one")
+    described = {
+        name: os.path.abspath(value) if name in FILE_OPTIONS else value for name, value in request.reading.items()
+    }
+    if isinstance(source, str | os.PathLike):
+        described = {"path": os.path.abspath(source), "sha256": input_checksum(source), **described}
+        if contacts is None and request.recorded_input.get("sha256") not in (None, described["sha256"]):
+            raise InputError(f"{source} has changed since that run; to fold it as it is now, name it beside --config")
+    return read_contacts(source, resolution=request.resolution, **request.reading), described
+
+
+def fold_input(
+    contacts: Contacts,
+    described: dict[str, Any],
+    request: Request,
+    registry: Registry,
+    track: str | Path | None,
+    threads: int,
+    progress: bool = False,
+) -> Result:
+    """Fold what `read_input` gave, and lay the track along the beads."""
+    result = fold_contacts(contacts, request, registry, threads, progress)
     result.settings["input"] = described
     if track is not None:
         result.ensemble.values["track"] = read_track(track, result.ensemble.bins)
-    if output is not None:
-        save(result, output, write=outputs, overwrite=overwrite)
     return result
 
 
@@ -97,16 +127,12 @@ def checksum(source: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _describe_input(contacts: Any, request: Request) -> tuple[Any, dict[str, Any]]:
-    """What to read, and the [input] table of run.toml."""
-    source = request.recorded_input.get("path") if contacts is None else contacts
-    if source is None:
-        raise InputError("no contacts were given; name a file, or a --config that names one")
-    described = {
-        name: os.path.abspath(value) if name in _FILE_OPTIONS else value for name, value in request.reading.items()
-    }
-    if isinstance(source, str | os.PathLike):
-        described = {"path": os.path.abspath(source), "sha256": checksum(source), **described}
-        if contacts is None and request.recorded_input.get("sha256") not in (None, described["sha256"]):
-            raise InputError(f"{source} has changed since that run; to fold it as it is now, name it beside --config")
-    return source, described
+def input_checksum(path: str) -> str:
+    """As `checksum`, but a file that many cells share is read only once, unless it changes."""
+    state = existing_file(str(path).partition("::")[0]).stat()
+    return _checksum_when(path, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+
+
+@lru_cache(maxsize=64)
+def _checksum_when(path: str, *state: int) -> str:
+    return checksum(path)

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import lru_cache
 from importlib.metadata import version
@@ -20,12 +19,12 @@ from lj3dkit.folding.request import Request, make_request
 from lj3dkit.folding.run import PHASING_IMPUTER, PHASING_METHOD
 from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.contacts.assemblies import assembly_sizes
-from lj3dkit.io.contacts.triplets import _bed_beside
+from lj3dkit.io.contacts.options import FILE_OPTIONS
+from lj3dkit.io.contacts.triplets import bed_beside
 from lj3dkit.io.text import existing_file
-from lj3dkit.pipeline import checksum, chosen_outputs
+from lj3dkit.pipeline import chosen_outputs, input_checksum
 from lj3dkit.registry import Registry
 
-_FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
 _COUNTED_OTHERWISE = ("plugins", "swaps", "added", "parameters", "reading", "recorded_input")
 
 
@@ -45,7 +44,7 @@ class Plan:
         for path, expected in self.files.items():
             if not os.path.isfile(path):
                 raise Lj3dkitError(f"a worker cannot see {path}; it must be on shared storage, under the same path")
-            if file_checksum(path) != expected:
+            if input_checksum(path) != expected:
                 raise Lj3dkitError(f"{path} changed during the run; repeat the command to use it as it is now")
 
 
@@ -55,22 +54,22 @@ def make_plan(write: str | Iterable[str] | None, track: str | Path | None, optio
     request = replace(
         request,
         parameters={key: _absolute(value) if _is_file(value) else value for key, value in request.parameters.items()},
-        reading={k: _absolute(v) if k in _FILE_OPTIONS else v for k, v in request.reading.items() if k != "cell"},
+        reading={k: _absolute(v) if k in FILE_OPTIONS else v for k, v in request.reading.items() if k != "cell"},
     )
     reading, outputs = ReadOptions.given(request.reading), frozenset(chosen_outputs(write))
     if reading.assembly:
         assembly_sizes(reading.assembly)
     track = None if track is None else _absolute(track)
-    files = {path: file_checksum(path) for path in request.plugins}
+    files = {path: input_checksum(path) for path in request.plugins}
 
     def content(value: Any) -> Any:
         """A file stands for what it holds, so that editing it counts as a change and moving it does not."""
-        return files.setdefault(_absolute(value), file_checksum(value)) if _is_file(value) else value
+        return files.setdefault(_absolute(value), input_checksum(value)) if _is_file(value) else value
 
     shared = {
         "version": _own_version(),
         "choices": {key: value for key, value in vars(request).items() if key not in _COUNTED_OTHERWISE},
-        "reading": {key: content(value) if key in _FILE_OPTIONS else value for key, value in asdict(reading).items()},
+        "reading": {key: content(value) if key in FILE_OPTIONS else value for key, value in asdict(reading).items()},
         "outputs": sorted(outputs),
         "track": content(track),
         "plugins": [files[path] for path in request.plugins],
@@ -106,9 +105,8 @@ def _possible_recipes(request: Request) -> list[Recipe]:
 def input_fingerprint(cell: Cell) -> str:
     """A cell of a .scool has one of its own, so that adding a cell to the file leaves the others current."""
     if cell.member is None:
-        parts = [file_checksum(cell.path), cell.path.partition("::")[2]]
-        with suppress(InputError):  # a HiC-Pro matrix without its bins is the reader's to report
-            parts += [file_checksum(bed)] if (bed := _bed_beside(Path(cell.path), "three-column")) else []
+        bed = bed_beside(Path(cell.path))
+        parts = [input_checksum(cell.path), cell.path.partition("::")[2], bed and input_checksum(bed)]
         return " ".join(filter(None, parts))
     import h5py
 
@@ -123,17 +121,6 @@ def input_fingerprint(cell: Cell) -> str:
                     name.encode() + (repr(values.tolist()).encode() if values.dtype.hasobject else values.tobytes())
                 )
     return digest.hexdigest()
-
-
-def file_checksum(path: str) -> str:
-    """A worker reads a file that many cells share only once, unless it changes."""
-    state = existing_file(str(path).partition("::")[0]).stat()
-    return _checksum_when(path, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-
-
-@lru_cache(maxsize=64)
-def _checksum_when(path: str, *state: int) -> str:
-    return checksum(path)
 
 
 @lru_cache(maxsize=1)

@@ -9,16 +9,13 @@ from typing import Any
 
 from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import Cell, cell_seed
-from lj3dkit.batch.plan import Plan, file_checksum, input_fingerprint
+from lj3dkit.batch.plan import Plan, input_fingerprint
 from lj3dkit.batch.store import Store, write_record
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError, Lj3dkitError
 from lj3dkit.folding.choice import METHODS, classify
-from lj3dkit.folding.run import fold_contacts
-from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.results import load_result
-from lj3dkit.io.tracks import read_track
-from lj3dkit.pipeline import save
+from lj3dkit.pipeline import fold_input, read_input, save
 from lj3dkit.registry import Registry
 from lj3dkit.result import Result
 from lj3dkit.structure import Structure
@@ -67,22 +64,18 @@ def _fold(plan: Plan, cell: Cell, threads: int, min_contacts: int | None, row: d
     """Fills in `row` on the way, so that a cell that fails still has its depth."""
     reading = plan.request.reading | ({"cell": cell.member} if cell.member else {})
     request = replace(plan.request, seed=cell_seed(plan.request.seed, cell.name), reading=reading)
-    contacts = read_contacts(cell.path, resolution=request.resolution, **reading)
+    contacts, described = read_input(cell.path, request)
     row |= _depth(contacts)
     _check_depth(row["contacts"], row["bases"], min_contacts)
     # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
     registry = Registry(request.plugins) if request.plugins else _installed()
     try:
-        result = fold_contacts(contacts, request, registry, threads, progress=False)
+        return fold_input(contacts, described, request, registry, plan.track, threads)
     except InputError:
         # `fold` asks about contacts that may be a cell's or a population's. In a study of cells, they are a cell's.
         if request.method is not None or classify(contacts).kind != "unclear":
             raise
-        result = fold_contacts(contacts, replace(request, method=METHODS["cell"]), registry, threads, progress=False)
-    result.settings["input"] = {"path": cell.path, "sha256": file_checksum(cell.path), **reading}
-    if plan.track is not None:
-        result.ensemble.values["track"] = read_track(plan.track, result.ensemble.bins)
-    return result
+    return fold_input(contacts, described, replace(request, method=METHODS["cell"]), registry, plan.track, threads)
 
 
 @cache

@@ -12,6 +12,7 @@ from lj3dkit.genome import COPY_SUFFIXES, Chromosome, name_key
 from lj3dkit.sizes import LONGEST, parse_size
 
 UNNAMED = "unnamed"
+FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
 _SCAFFOLD = re.compile(
     r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605|nc_012920"
     r"|.*(_random|_alt|_fix|_decoy|_hap\d|_patch|scaffold|contig|mitochondri|unplaced|unloc)"

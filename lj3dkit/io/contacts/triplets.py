@@ -18,6 +18,7 @@ from lj3dkit.io.text import is_number
 from lj3dkit.io.tracks import Intervals
 
 FORMATS = ("three-column", "bin-indices", "positions", "hic-pro")
+_MATRIX = re.compile(r"(.*?)(_iced)?\.matrix(\.\w+)?")
 _LONGEST_CHROMOSOME = 5 * 10**9
 _LEAST_OCCUPANCY = 0.05  # the share of the numbers in their range that indices use; base pairs use far fewer
 
@@ -32,7 +33,7 @@ def triplet_stream(
     if not len(used):
         return stream
 
-    bed = options.bins or _bed_beside(path, stream.format)
+    bed = options.bins or _needed_bed(path, stream.format)
     if bed:
         stream.format = "hic-pro"
         if not options.bins:
@@ -45,9 +46,10 @@ def triplet_stream(
         bins = lone_bins(int(used[-1]) + 1 - base, resolution, label, options, stream.notes)
         ids = np.arange(len(bins)) + base
     else:
-        stream.format = "positions"
+        is_guess, stream.format = stream.format == "three-column", "positions"
         stream.notes.append("The first two columns are taken to be base pairs on one chromosome.")
-        return list_stream(stream, Layout(stream.format, "pos1 pos2 count"), blocks(), options, resolution)
+        rows = _on_one_chromosome(label, blocks()) if is_guess and common_step(used, None) else blocks()
+        return list_stream(stream, Layout(stream.format, "pos1 pos2 count"), rows, options, resolution)
     stream.batches = _looked_up(blocks(), adopt_bins(stream, bins), ids)
     if not bed:
         stream.spans = {}  # the last index need not be the last bin
@@ -66,15 +68,37 @@ def _used_numbers(blocks: Iterable[Block]) -> np.ndarray:
     return np.flatnonzero(is_used)
 
 
-def _bed_beside(path: Path | None, format: str) -> str | None:
+def _on_one_chromosome(label: str, blocks: Iterable[Block]) -> Iterator[Block]:
+    """The pixels of one chromosome fill one triangle, or both alike. Those of two chromosomes fill a rectangle."""
+    moments = np.zeros((2, 3))  # per triangle: the counts, and the counts times the lesser and the greater position
+    for block in blocks:
+        first, second, count = (block.numbers[role] for role in ("pos1", "pos2", "count"))
+        for side, inside in enumerate((first < second, first > second)):
+            inside &= np.isfinite(count)
+            for kind, factor in enumerate((1, np.minimum(first, second), np.maximum(first, second))):
+                moments[side, kind] += np.sum(count * factor, where=inside)
+        yield block
+    if (moments[:, 0] > 0).all() and not np.allclose(*moments, rtol=1e-5, atol=0):
+        raise InputError(
+            f"{label} has pixels on both sides of the diagonal that do not mirror each other, as a dump of two "
+            "different chromosomes has; write such rows as `chrom1 pos1 chrom2 pos2 count`. "
+            "If they do lie on one chromosome, give --format positions"
+        )
+
+
+def bed_beside(path: Path) -> str | None:
     """HiC-Pro writes NAME.matrix and NAME_abs.bed."""
-    match = path and re.fullmatch(r"(.*?)(_iced)?\.matrix(\.\w+)?", path.name)
-    if format != "hic-pro" and not (match and format == "three-column"):
+    if not (match := _MATRIX.fullmatch(path.name)):
         return None
-    if path and match:
-        for name in (f"{match[1]}{end}{packed}" for end in ("_abs.bed", ".bed") for packed in ("", ".gz")):
-            if path.with_name(name).is_file():
-                return str(path.with_name(name))
+    beds = (path.with_name(f"{match[1]}{end}{packed}") for end in ("_abs.bed", ".bed") for packed in ("", ".gz"))
+    return next((str(bed) for bed in beds if bed.is_file()), None)
+
+
+def _needed_bed(path: Path | None, format: str) -> str | None:
+    if format != "hic-pro" and not (format == "three-column" and path and _MATRIX.fullmatch(path.name)):
+        return None
+    if path and (bed := bed_beside(path)):
+        return bed
     raise InputError(
         f"{path or 'the input'} is a HiC-Pro matrix, which needs its bins: give the _abs.bed file with --bins. "
         "If it holds one chromosome, --format bin-indices reads it alone"
