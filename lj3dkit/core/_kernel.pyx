@@ -6,17 +6,29 @@ cimport cython
 from libc.math cimport INFINITY, ceil, sqrt
 from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
+from libc.string cimport memcpy
 
 from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
 from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
-from lj3dkit.core._neighbours cimport Neighbours
+from lj3dkit.core._neighbours cimport FURTHEST, Neighbours
 from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
+
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
+    static void lj3dkit_both_squares(int16_t const *, int32_t, int16_t const *, int16_t, int16_t *)
+        __attribute__((target_clones("avx2", "default")));  /* the loader picks one for the processor */
+    #endif
+    """
 
 BOUND = 13000  # coordinates within it keep every squared distance within 32 bits
 
 cdef enum:
     LOG_BITS = 10
     MOST_PROPOSERS = 16
+    BLOCK = 128  # partners measured at once
+    VECTOR = 16  # partners in one vector; fewer than half of that are quicker one by one
+    NEAR = 63  # tables that level off within this distance need only 16-bit arithmetic
     FEW_BEADS = 512  # up to here, a sum over all beads is quicker than finding the near ones
 
 cdef float[1 << LOG_BITS] MANTISSA_LOG = np.log1p((np.arange(1 << LOG_BITS) + 0.5) / <double>(1 << LOG_BITS))
@@ -29,6 +41,26 @@ cdef inline float random_exponential(uint64_t* stream) noexcept nogil:
     return halvings * <float>0.6931471805599453 - MANTISSA_LOG[(bits >> (MANTISSA_BITS - LOG_BITS)) % (1 << LOG_BITS)]
 
 
+cdef inline int16_t near_square(int16_t gap) noexcept nogil:
+    gap = min(max(gap, <int16_t>-NEAR), <int16_t>NEAR)
+    return gap * gap
+
+
+cdef void both_squares "lj3dkit_both_squares"(
+    const int16_t* others, int32_t vectors, const int16_t* ends, int16_t limit, int16_t* squares
+) noexcept nogil:
+    """Squared distances, at most `limit`, from the two sites `ends` to `others`; the second's start at BLOCK."""
+    cdef int16_t x = ends[0], y = ends[1], z = ends[2], u = ends[4], v = ends[5], w = ends[6], a, b, c, square
+    cdef Py_ssize_t k
+    for k in range(vectors * VECTOR):
+        a, b, c = others[4 * k], others[4 * k + 1], others[4 * k + 2]
+        # Adding the unused zero lets the compiler load whole sites.
+        square = near_square(a - x) + near_square(b - y) + near_square(c - z) + others[4 * k + 3]
+        squares[k] = min(square, limit)
+        square = near_square(a - u) + near_square(b - v) + near_square(c - w)
+        squares[BLOCK + k] = min(square, limit)
+
+
 @cython.final
 cdef class Kernel:
     """The state of one replica. `tables` is only read, so replicas share it."""
@@ -39,6 +71,8 @@ cdef class Kernel:
     cdef Site* sites
     cdef Site[LONGEST_MOVE] proposed
     cdef Site[LONGEST_MOVE] vacated
+    cdef Site[BLOCK] gathered
+    cdef int16_t[2 * BLOCK] squares
     cdef uint64_t stream
     cdef int32_t bound
     cdef int64_t[:, ::1] position_sum
@@ -51,10 +85,10 @@ cdef class Kernel:
 
     cdef Neighbours soft  # the energy between all pairs, if there is one
     cdef const float* soft_shape
-    cdef int32_t soft_reach
+    cdef int32_t soft_limit  # the last squared distance at which it is not zero
     cdef Neighbours hard  # distances that no pair may have, if there are any
     cdef const float* hard_shape
-    cdef int32_t hard_reach
+    cdef int32_t hard_limit
 
     cdef Grid grid
     cdef const double* crowding  # the energy of a cell, by the total size of the beads in it; or NULL
@@ -81,16 +115,16 @@ cdef class Kernel:
         self.chains = Chains(beads, self.sites, &chain[0], &offsets[0])
         self.starts, self.partners, self.shapes = &starts[0], &partners[0], &shapes[0, 0]
         self.level_from = tables.level_from
-        self.soft_shape, self.soft_reach = &soft_shape[0], tables.soft_reach
-        self.hard_shape, self.hard_reach = &hard_shape[0], tables.hard_reach
-        self.soft, self.hard = self.list_neighbours(self.soft_reach), self.list_neighbours(self.hard_reach)
+        self.soft_shape, self.soft_limit = &soft_shape[0], tables.soft_limit
+        self.hard_shape, self.hard_limit = &hard_shape[0], tables.hard_limit
+        self.soft, self.hard = self.list_neighbours(self.soft_limit), self.list_neighbours(self.hard_limit)
         if tables.crowding is not None:
             self.set_up_crowding(tables.crowding.side, tables.crowding.size, tables.crowding.energy)
 
-    cdef Neighbours list_neighbours(self, int32_t reach):
-        if reach < 0:
+    cdef Neighbours list_neighbours(self, int32_t limit):
+        if limit < 0:
             return None
-        cdef Neighbours neighbours = Neighbours(self.chains.beads, reach)
+        cdef Neighbours neighbours = Neighbours(self.chains.beads, <int32_t>sqrt(limit))
         cdef int32_t bead
         for bead in range(self.chains.beads):
             neighbours.insert(bead, self.sites[bead])
@@ -125,7 +159,7 @@ cdef class Kernel:
                     if partner.bead > bead:
                         total += partner.weight * self.pair_energy(partner, self.sites[bead], self.sites[partner.bead])
                 if self.soft is not None:
-                    total += self.felt(self.soft, self.soft_shape, self.soft_reach, bead, self.sites[bead]) / 2
+                    total += self.felt(self.soft, self.soft_shape, self.soft_limit, bead, self.sites[bead]) / 2
                 if self.crowding != NULL:
                     count = self.occupancy[self.slot[bead]]
                     total += self.crowding[min(count, self.fullest)] * self.size[bead] / count
@@ -183,9 +217,12 @@ cdef class Kernel:
             return INFINITY
         cdef Site old = self.sites[bead], other
         cdef double change = 0
-        cdef int64_t entry
+        cdef int64_t entry, start = self.starts[bead], end = self.starts[bead + 1]
         cdef Partner partner
-        for entry in range(self.starts[bead], self.starts[bead + 1]):
+        while end - start >= VECTOR // 2 and self.level_from <= NEAR * NEAR:
+            change += self.block_change(self.partners + start, <int32_t>min(end - start, BLOCK), old, new)
+            start += BLOCK
+        for entry in range(start, end):
             partner = self.partners[entry]
             other = self.sites[partner.bead]
             change += partner.weight * (self.pair_energy(partner, new, other) - self.pair_energy(partner, old, other))
@@ -194,6 +231,27 @@ cdef class Kernel:
             return INFINITY
         self.relocate(bead, new)
         return change
+
+    cdef inline double block_change(self, const Partner* partners, int32_t count, Site old, Site new) noexcept nogil:
+        cdef Site[2] ends
+        cdef const Site* sites = self.sites
+        cdef double change = 0
+        cdef Py_ssize_t k
+        ends[0], ends[1] = old, new
+        for k in range(count):
+            memcpy(&self.gathered[k], &sites[partners[k].bead], sizeof(Site))
+        both_squares(<int16_t*>self.gathered, (count - 1) // VECTOR + 1, <int16_t*>ends, self.level_from, self.squares)
+        for k in range(0, count - 3, 4):  # in fours, so that few additions wait for the last
+            change += (self.measured_change(partners, k) + self.measured_change(partners, k + 1)) + (
+                self.measured_change(partners, k + 2) + self.measured_change(partners, k + 3)
+            )
+        for k in range(count - count % 4, count):
+            change += self.measured_change(partners, k)
+        return change
+
+    cdef inline float measured_change(self, const Partner* partners, Py_ssize_t k) noexcept nogil:
+        cdef const float* shape = self.shapes + partners[k].table
+        return partners[k].weight * (shape[self.squares[BLOCK + k]] - shape[self.squares[k]])
 
     cdef double attempt_segment(self, const Move* move, double allowance) noexcept nogil:
         cdef double change = 0
@@ -255,21 +313,22 @@ cdef class Kernel:
 
     cdef double soft_change(self, int32_t bead, Site new) noexcept nogil:
         cdef Site old = self.sites[bead]
-        cdef int32_t limit = self.soft_reach * self.soft_reach
-        if self.chains.beads <= FEW_BEADS and self.soft_reach * <int64_t>self.soft_reach < EXACT:
-            return self.soft.sum_over_all(self.soft_shape, limit, bead, new) - self.soft.sum_over_all(
-                self.soft_shape, limit, bead, old
+        cdef int32_t limit = self.soft_limit
+        if self.chains.beads <= FEW_BEADS and limit < EXACT - 1:
+            return self.soft.sum_over_all(self.soft_shape, limit + 1, bead, new) - self.soft.sum_over_all(
+                self.soft_shape, limit + 1, bead, old
             )
-        cdef int32_t count = self.soft.search(old, self.soft_reach + <int32_t>ceil(sqrt(squared_distance(old, new))))
+        cdef double reach = sqrt(limit) + sqrt(squared_distance(old, new))
+        cdef int32_t count = self.soft.search(old, <int32_t>min(ceil(reach * reach), FURTHEST))
         return self.sum_found(self.soft, count, self.soft_shape, bead, new) - self.sum_found(
             self.soft, count, self.soft_shape, bead, old
         )
 
     cdef inline bint clashes(self, int32_t bead, Site site) noexcept nogil:
-        return self.hard is not None and self.felt(self.hard, self.hard_shape, self.hard_reach, bead, site) > 0
+        return self.hard is not None and self.felt(self.hard, self.hard_shape, self.hard_limit, bead, site) > 0
 
-    cdef double felt(self, Neighbours near, const float* shape, int32_t reach, int32_t bead, Site site) noexcept nogil:
-        return self.sum_found(near, near.search(site, reach), shape, bead, site)
+    cdef double felt(self, Neighbours near, const float* shape, int32_t limit, int32_t bead, Site site) noexcept nogil:
+        return self.sum_found(near, near.search(site, limit), shape, bead, site)
 
     cdef inline double sum_found(
         self, Neighbours near, int32_t count, const float* shape, int32_t bead, Site site
@@ -290,6 +349,7 @@ cdef class Kernel:
             self.soft.relocate(bead, self.sites[bead], new)
         if self.hard is not None:
             self.hard.relocate(bead, self.sites[bead], new)
+        new.unused = 0
         self.sites[bead] = new
 
     cdef void shift_grid(self) noexcept nogil:

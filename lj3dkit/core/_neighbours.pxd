@@ -4,6 +4,9 @@ from libc.stdint cimport int32_t
 from lj3dkit.core._grid cimport Grid
 from lj3dkit.moves cimport Site
 
+cdef enum:
+    FURTHEST = 2147395600  # a squared distance that spans the lattice
+
 
 @cython.final
 cdef class Neighbours:
@@ -15,5 +18,5 @@ cdef class Neighbours:
     cdef int32_t[::1] found
     cdef void insert(self, int32_t bead, Site site) noexcept nogil
     cdef void relocate(self, int32_t bead, Site old, Site new) noexcept nogil
-    cdef int32_t search(self, Site centre, int32_t reach) noexcept nogil
+    cdef int32_t search(self, Site centre, int32_t limit) noexcept nogil
     cdef double sum_over_all(self, const float* shape, int32_t limit, int32_t bead, Site site) noexcept nogil

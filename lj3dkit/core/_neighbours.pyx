@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport cbrt
+from libc.math cimport cbrt, sqrt
 from libc.stdint cimport int64_t, uint32_t
 
 from lj3dkit.core._grid cimport FAR_CORNER, cell_along, make_grid, slot_of, slot_of_cell
@@ -17,7 +17,6 @@ cdef extern from *:
 
 cdef enum:
     BEADS_PER_CELL_VISIT = 8  # scanning this many beads costs about as much as visiting a cell
-    WHOLE_LATTICE = 46340  # the largest reach whose square fits in 32 bits
 
 
 cdef void clipped_squares "lj3dkit_clipped_squares"(
@@ -66,20 +65,20 @@ cdef class Neighbours:
             a += shape[squares[k]]
         return <double>a + b + c + d
 
-    cdef int32_t search(self, Site centre, int32_t reach) noexcept nogil:
-        """Put in `found` every bead within `reach` of `centre`, and perhaps others. Return how many."""
+    cdef int32_t search(self, Site centre, int32_t limit) noexcept nogil:
+        """Put in `found` every bead within the squared distance `limit` of `centre`, and perhaps others. Return how many."""
         cdef const Grid* grid = &self.grid
         cdef int32_t* found = &self.found[0]
         cdef int32_t count = 0, bead, near, x, y, z
-        reach = min(reach, WHOLE_LATTICE)
+        cdef int32_t reach = <int32_t>sqrt(limit)
         cdef int32_t low = FAR_CORNER - reach, high = FAR_CORNER + reach
         cdef int32_t x0 = cell_along(grid, centre.x + low), x1 = cell_along(grid, centre.x + high) + 1
         cdef int32_t y0 = cell_along(grid, centre.y + low), y1 = cell_along(grid, centre.y + high) + 1
         cdef int32_t z0 = cell_along(grid, centre.z + low), z1 = cell_along(grid, centre.z + high) + 1
         if <int64_t>(x1 - x0) * (y1 - y0) * (z1 - z0) * BEADS_PER_CELL_VISIT > self.beads:
-            clipped_squares(&self.axes[0, 0], self.beads, centre.x, centre.y, centre.z, reach * reach + 1, found)
+            clipped_squares(&self.axes[0, 0], self.beads, centre.x, centre.y, centre.z, limit + 1, found)
             for bead in range(self.beads):
-                near = found[bead] <= reach * reach
+                near = found[bead] <= limit
                 found[count] = bead
                 count += near
             return count

@@ -16,6 +16,7 @@ from lj3dkit.moves cimport random_below
 
 cdef enum:
     SLOPE_BITS = 5  # a table of slopes has 2^SLOPE_BITS entries for each doubling of 1 + d^2
+    BLOCK = 256
     SLOPES = 31 << SLOPE_BITS
 
 cdef struct Slope:
@@ -31,6 +32,9 @@ cdef packed struct Spring:
 cdef struct Quad:  # x, y, z and one more number: the compiler makes one vector operation of a loop over them
     float at[4]
 
+cdef extern from *:
+    const float ONE "1.0f"  # Cython takes a plain 1 for a double, and converts all around it
+
 SPRING = np.dtype([("first", np.int32), ("second", np.int32), ("table", np.int32), ("weight", np.float32)])
 
 
@@ -38,6 +42,13 @@ def slope_edges():
     """The squared distances between which the entries of a table of slopes hold."""
     octave, step = np.divmod(np.arange(SLOPES + 1), 1 << SLOPE_BITS)
     return 2.0**octave * (1 + step / <double>(1 << SLOPE_BITS)) - 1
+
+
+cdef inline Quad scaled(Quad quad, float factor) noexcept nogil:
+    cdef int k
+    for k in range(4):
+        quad.at[k] *= factor
+    return quad
 
 
 cdef inline Quad clipped(Quad quad, float limit) noexcept nogil:
@@ -100,36 +111,43 @@ cdef class Relaxation:
                 self.samples += sample
 
     cdef void pull(self) noexcept nogil:
+        """In short passes over a block of springs: compilers make vector code of those, and not of one long loop."""
         cdef const Quad* points = <Quad*>&self.points[0, 0]
         cdef const Slope* slopes = <Slope*>&self.slopes[0, 0, 0]
-        cdef const Spring* springs = &self.springs[0]
         cdef Quad* force = <Quad*>&self.force[0, 0]
-        cdef Quad gap, square, total, sign = Quad([1, 1, 1, -1]), spare = Quad([0, 0, 0, 1])
-        cdef Spring spring
+        cdef const Spring* springs
+        cdef Quad[BLOCK] gaps
+        cdef int32_t[BLOCK] entries
+        cdef Quad first, second, sign = Quad([1, 1, 1, -1])  # both ends stiffen
         cdef Slope slope
-        cdef Py_ssize_t index
-        cdef float pull, stiffness
+        cdef Py_ssize_t start = 0, total = self.springs.shape[0] - 1, count, n
+        cdef float square
         cdef int k
-        for index in range(self.springs.shape[0] - 1):
-            spring = springs[index]
-            for k in range(4):
-                gap.at[k] = points[spring.second].at[k] - points[spring.first].at[k]
-                square.at[k] = gap.at[k] * gap.at[k]
-            slope = slopes[
-                spring.table * SLOPES
-                + (float_bits((square.at[0] + square.at[1]) + (square.at[2] + 1)) >> (MANTISSA_BITS - SLOPE_BITS))
-                - (EXPONENT_BIAS << SLOPE_BITS)
-            ]
-            pull, stiffness = spring.weight * slope.pull, abs(spring.weight) * slope.stiffness
-            total = force[spring.first]
-            for k in range(4):
-                gap.at[k] = gap.at[k] * pull + spare.at[k] * stiffness
-                total.at[k] += gap.at[k]
-            force[spring.first] = total
-            total = force[spring.second]
-            for k in range(4):
-                total.at[k] -= gap.at[k] * sign.at[k]
-            force[spring.second] = total
+        while start < total:
+            springs, count = &self.springs[start], min(total - start, BLOCK)
+            start += count
+            for n in range(count):
+                first, second = points[springs[n].first], points[springs[n].second]
+                for k in range(4):
+                    gaps[n].at[k] = second.at[k] - first.at[k]
+            for n in range(count):
+                square = ONE
+                for k in range(4):
+                    square += gaps[n].at[k] * gaps[n].at[k]
+                entries[n] = (float_bits(square) >> (MANTISSA_BITS - SLOPE_BITS)) - (EXPONENT_BIAS << SLOPE_BITS)
+            for n in range(count):
+                slope = slopes[springs[n].table * SLOPES + entries[n]]
+                gaps[n] = scaled(gaps[n], springs[n].weight * slope.pull)
+                gaps[n].at[3] = abs(springs[n].weight) * slope.stiffness
+            for n in range(count):
+                first = force[springs[n].first]
+                for k in range(4):
+                    first.at[k] += gaps[n].at[k]
+                force[springs[n].first] = first
+                second = force[springs[n].second]
+                for k in range(4):
+                    second.at[k] -= gaps[n].at[k] * sign.at[k]
+                force[springs[n].second] = second
 
     cdef void press(self, float pressure) noexcept nogil:
         """Crowding, smoothed: each bead is shared between the eight nearest cells, and pushed down their gradient."""
@@ -141,6 +159,7 @@ cdef class Relaxation:
         cdef uint32_t* corner = &self.corner[0]
         cdef uint32_t row = self.grid.period, plane = row * row, mask = self.grid.mask, lowest = mask, highest = 0, slot
         cdef float per_side = 1 / <float>self.grid.side, x, y, z, own, low_low, high_low, low_high, high_high, push
+        cdef float lone = 3  # keeps a bead that nothing holds from being thrown
         cdef int32_t bead, fullest = self.curvature.shape[0] - 1
         cdef int32_t whole[4]
         cdef Quad place, shift, near, slope, spread
@@ -182,8 +201,8 @@ cdef class Relaxation:
             push = pressure * per_side * size[bead] * self.curvature[min(<int32_t>own, fullest)]
             # A bead would also push itself, toward the middle of its eight cells: take that part away.
             for k in range(4):
-                spread.at[k] = 1 - 2 * place.at[k] * (1 - place.at[k])
-                place.at[k] = size[bead] * (2 * place.at[k] - 1)
+                spread.at[k] = ONE - (place.at[k] + place.at[k]) * (ONE - place.at[k])
+                place.at[k] = size[bead] * (place.at[k] + place.at[k] - ONE)
             within[bead] = Quad([
                 push * (
                     place.at[0] * spread.at[1] * spread.at[2]
@@ -193,7 +212,7 @@ cdef class Relaxation:
                     place.at[1] * spread.at[0] * spread.at[2] - blend(near.at[1] - near.at[0], near.at[3] - near.at[2], z)
                 ),
                 push * (place.at[2] * spread.at[0] * spread.at[1] - (high_low - low_low)),
-                abs(push) * per_side * (own + 3),
+                abs(push) * per_side * (own + lone),
             ])
         memset(density + lowest, 0, (highest - lowest + plane + row + 2) * sizeof(float))
 

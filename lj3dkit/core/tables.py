@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lj3dkit.core._partners import partner_lists
-from lj3dkit.core.objective import DISTANCES, HIGHEST, SIZE_STEPS, SQUARES, Objective, reach
+from lj3dkit.core.objective import DISTANCES, HIGHEST, SIZE_STEPS, SQUARES, Objective
 from lj3dkit.errors import InputError
 from lj3dkit.terms import Crowding, ListedPairs
 
@@ -15,7 +15,7 @@ FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not b
 CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
 NEGLIGIBLE = 1e-5  # of its range: where the energy between all pairs has faded enough to stop looking
 FULLEST_CELL = 2048  # beads; a cell that holds more costs no more
-WHOLE_LATTICE = 2**31 - 1
+WHOLE_LATTICE = 46340**2
 
 
 class PairList(NamedTuple):
@@ -53,16 +53,15 @@ class Tables:
 
     @property
     def level_from(self) -> int:
-        changing = np.flatnonzero((self.shapes != self.shapes[:, -1:]).any(axis=0))
-        return int(min(SQUARES[changing[-1] + 1], WHOLE_LATTICE)) if len(changing) else 0
+        return _last_square((self.shapes != self.shapes[:, -1:]).any(axis=0)) + 1
 
     @property
-    def soft_reach(self) -> int:
-        return int(np.ceil(reach(self.soft)))
+    def soft_limit(self) -> int:
+        return _last_square(self.soft)
 
     @property
-    def hard_reach(self) -> int:
-        return int(np.ceil(reach(self.hard)))
+    def hard_limit(self) -> int:
+        return _last_square(self.hard)
 
     @property
     def has_rules(self) -> bool:
@@ -95,6 +94,12 @@ def tabulate(objective: Objective) -> Tables:
         hard.astype(np.float32),
         _tabulate_crowding(objective.crowding) if objective.crowding else None,
     )
+
+
+def _last_square(table: np.ndarray) -> int:
+    """The largest squared distance at which `table` is not zero, or -1."""
+    used = np.flatnonzero(table)
+    return int(min(SQUARES[min(used[-1] + 1, len(table) - 1)] - 1, WHOLE_LATTICE)) if len(used) else -1
 
 
 def _tabulate_crowding(terms: list[Crowding]) -> CrowdingTable:

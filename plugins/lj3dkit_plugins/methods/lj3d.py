@@ -3,7 +3,7 @@ from lj3dkit import Part
 
 LJ3D = lj3dkit.Method(
     "The Lennard-Jones paper's method for one chromosome of a single cell, as published.",
-    imputer=Part("gaussian"),
+    imputer=Part("gaussian", {"d0": 2}),  # further out, a well is under a thousandth of a contact's
     energy=Part("lj"),
     add=(Part("lattice-rules"),),
     sampler=(Part("step"),),
