@@ -25,7 +25,7 @@ from contact_files import (
 
 from lj3dkit import InputError
 from lj3dkit.genome import Bins
-from lj3dkit.io.contacts import list_cells, parser, read_contacts, write_pairs
+from lj3dkit.io.contacts import coolers, list_cells, parser, read_contacts, write_pairs
 
 CELL = random_cell()
 
@@ -188,6 +188,21 @@ def test_truncated_binary_files(binary, name, tmp_path):
     (tmp_path / name).write_bytes(data[: len(data) // 2])
     with pytest.raises(InputError, match="truncated or damaged"):
         read_contacts(tmp_path / name)
+
+
+def test_reading_one_cell_does_not_walk_the_others(binary, monkeypatch):
+    monkeypatch.delattr(coolers, "_coolers")
+    assert len(read_contacts(binary / "x.scool", cell="two")) == len(read_contacts(f"{binary}/x.scool::cells/two")) == 3
+
+
+@pytest.mark.parametrize(("name", "attributes"), [("GW_SCALE", {}), ("ICE", {"divisive_weights": True})])
+def test_weights_from_hic_files_divide(binary, name, attributes, tmp_path):
+    import h5py
+
+    (tmp_path / "x.cool").write_bytes((binary / "x.cool").read_bytes())
+    with h5py.File(tmp_path / "x.cool", "a") as file:
+        file["bins"].create_dataset(name, data=np.full(len(BINS), 0.5)).attrs.update(attributes)
+    assert pixels_of(read_contacts(tmp_path / "x.cool", balance=name)) == pixels(CELL, [2] * len(CELL))
 
 
 def test_cells_are_listed(binary):

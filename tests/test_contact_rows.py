@@ -180,11 +180,19 @@ def test_tables_from_other_programs(read, text):
     assert (rows_of(contacts), contacts.count.tolist()) == ([("1", 4, "1", 99_999), ("1", 5, "1", 8)], [3, 2])
 
 
+def test_three_decimals_are_read_where_they_cannot_be_thousands(read):
+    assert rows_of(read("1 3.000 1 20.000\n1 4000.000 1 5000.000\n")) == [("1", 2, "1", 19), ("1", 3999, "1", 4999)]
+
+
+def test_a_dump_of_one_chromosome_may_hold_both_triangles(read):
+    assert read("0 1000 5\n1000 0 5\n1000 1000 4\n0 2000 nan\n").count.tolist() == [5, 4]
+
+
 def test_counts(read):
     contacts = read("0 1000 0.5\n1000 0 0.5\n0 2000 nan\n1000 2000 0\n2000 2000 2.7\n")
     assert (contacts.count.tolist(), contacts.bin_size) == ([0.5, 2.7], 1000)
     assert contacts.source.dropped == {"no count (nan)": 1, "zero count": 1, "mirror image": 1}
-    assert read("0 1000 1\n1000 0 2\n0 2000 1\n2000 0 1\n").count.tolist() == [3, 2]  # as observed
+    assert read("0 1000 1\n1000 0 2\n0 2000 1\n2000 0 1\n", format="positions").count.tolist() == [3, 2]
     assert read("1\t0\t10\t1\t10\t20\t\n" + "1\t0\t10\t1\t20\t30\t3\n" * 2).count.tolist() == [6]
     assert read_contacts(np.array([[0, 1], [3, 0]]), resolution=10).count.tolist() == [2]
 
@@ -245,6 +253,12 @@ BAD = [
     (GOOD + "#N/A 5 chr1 9\n", {}, "line 6: '#N/A' is not a chromosome"),
     ("chr1\t1,000\tchr1\t2,000\n", {}, "line 1: column 2 holds '1,000'.*thousands"),
     ("".join(f"1 5 9 1 20 70 {n}\n" for n in range(20)), {}, "bg2 or as bedpe"),
+    ("chr1\t3.000\tchr1\t20.000\n" * 3, {}, "line 1: column 2 holds '3.000', which may mean 3 or 3000"),
+    (GOOD, {"exclude": "chr1 0 500\nchr1 600 3.000\n"}, "line 2: column 3 holds '3.000'"),
+    ("1 50000 2 90000 0\n1 70000 1 80000 1\n", {}, "like haplotypes.*--format four-column"),
+    ("2 50000 0 90000 1\n2 70000 1 80000 1\n", {}, "like haplotypes. Is a column missing"),
+    ("0 1000 5\n1000 0 2\n1000 1000 4\n2000 3000 1\n", {}, "two different chromosomes"),
+    ("0 1000 1\n3000 0 1\n", {}, "do not mirror each other.*--format positions"),
     ("fend1 fend2 count\n5 9 1\n", {}, "fragment ids"),
     ("#chromosome: chr1 1000\nread\tchr1!5!9!+!.!60!1\tchr1!50!90!+!.!60!1\n", {}, "line 2.*segments"),
     ("chr1 5 chr1 196000000\n" * 2, {"assembly": "mm10"}, r"line 1.*196,000,000.*mm10: 2\..*fit mm9"),
@@ -265,6 +279,8 @@ BAD = [
     ("scaffold_1 5 scaffold_1 9\n", {}, "--scaffolds keeps"),
     ("1 2 5\n2 3 4\n", {}, "give --resolution"),
     ("1 2 5\n2 3 -4\n", {"resolution": 10}, "line 2: the count is -4"),
+    ("1 2 5\n2 3 1e300\n", {"resolution": 10}, r"line 2: the count is 1e\+300"),
+    ("1 2 1e-320\n", {"resolution": 10}, "zero count: 1"),
     ("1 2 5\n2 3 4\n1 3 2\n", {"resolution": 10}, "three-column or as dense"),
     ("1 20001 5\n2 30007 4\n", {"resolution": 1000}, "bin indices or base pairs"),
     ("1 2 5\n2 99 4\n", {"bins": BED}, "line 2: a bin id is not in"),

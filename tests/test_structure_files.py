@@ -140,6 +140,7 @@ def test_tables(tmp_path, name, text, ends):
     [
         ("a.3dg", b"", "no beads"),
         ("a.3dg", (ROWS + "1 60 1 nan 2\n").encode(), "line 5: a coordinate"),
+        ("a.3dg", (ROWS + "Total 90 16 20 25\n").encode(), "line 5: this is a summary"),
         ("a.3dg", (ROWS + "1 60 1\n").encode(), "line 5"),
         ("a.3dg", (ROWS + "1 10 1 2 3\n").encode(), "line 5: this locus is on line 2"),
         ("a.3dg", b"chr1 0 10 1.5 2 3\nchr1 10 20 1.5 2 3\n", "bin's end"),

@@ -20,6 +20,7 @@ LONGEST_LINE = 1 << 24
 _PADDING = " \t\n,;\xa0"
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)|n/?a", re.IGNORECASE | re.ASCII)
 _GROUPED_NUMBER = re.compile(r"-?\d+([,.'\xa0\u202f]\d+)+")  # a decimal comma, or thousands set apart
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # 3.000 is three, or three thousand
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
 _COMMENT = re.compile(rf'[ \t"\ufeff]*(?!{SPREADSHEET_ERROR.pattern})#')
 _DECOMPRESSION_ERRORS = ("EOFError", "IsalError", "LZMAError", "ZstdError", "error")  # each library has its own
@@ -179,7 +180,16 @@ class Table:
         for index in np.flatnonzero(~is_whole(values) | (values < least))[:1]:
             field = quoted(self.texts(column)[index])
             raise self.error(index, f"column {column + 1} holds {field}, not a whole number from 0 to 10^12")
+        self._refuse_thousands(column)
         return values.astype(np.int64)
+
+    def _refuse_thousands(self, column: int) -> None:
+        """A field such as 0.000 or 5000.000 shows that the points are decimal."""
+        pointed = {index: field for index, row in enumerate(self.rows) if (field := row.fields[column])[-4:] == ".000"}
+        if all(map(_THOUSANDS.fullmatch, pointed.values())):
+            for index, field in pointed.items():
+                cause = f"column {column + 1} holds {quoted(field)}, which may mean {field[:-4]} or {field[:-4]}000"
+                raise self.error(index, f"{cause}; write whole numbers with no point or thousands separator")
 
 
 def read_table(path: str | Path) -> Table:

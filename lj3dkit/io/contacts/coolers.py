@@ -1,5 +1,6 @@
 """`.cool`, `.mcool` and `.scool` files, through cooler."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,8 @@ from lj3dkit.io.contacts.rows import BATCH, Rows, Stream, batch_slices
 from lj3dkit.io.text import existing_file
 from lj3dkit.io.tracks import Intervals, listed
 
-_DIVISORS = ("KR", "VC", "VC_SQRT", "SCALE")  # weights that come from .hic files divide; cooler's own multiply
+# Weights that come from .hic files divide, and cooler's own multiply. Newer files say which in an attribute.
+_DIVISORS = re.compile(r"(GW_|INTER_)?(KR|VC|VC_SQRT|SCALE)")
 
 
 def list_cells(path: str | Path) -> list[str]:
@@ -37,19 +39,20 @@ def cooler_stream(path: Path, group: str, options: ReadOptions, resolution: int 
     with _hdf5(path) as file:
         stream = Stream("scool" if "cells" in file else "cool" if "pixels" in file else "mcool")
         stream.has_cells = "cells" in file
-        groups = _coolers(file)
-        if group and "/" + group.strip("/") not in groups:
-            raise InputError(f"{path} has no map at {group!r}; it has {listed(groups, 20)}")
-        group = group or _choose_group(path, file, groups, options, resolution, stream.notes)
+        if group and not _is_map(file.get(group)):
+            raise InputError(f"{path} has no map at {group!r}; it has {listed(_coolers(file), 20)}")
+        if stream.has_cells:
+            group = group or _choose_cell(path, file["cells"], options.cell)
+        else:
+            group = group or _choose_group(path, file, options, resolution, stream.notes)
         source = cooler.Cooler(file[group])
-        table = source.bins()[:]
         stream.sizes = {str(name): int(size) for name, size in source.chromsizes.items()}
-        chrom = source.bins(convert_enum=False)["chrom"][:].to_numpy(np.int64)
-        start, end = table["start"].to_numpy(np.int64), table["end"].to_numpy(np.int64)
+        table = source.bins(convert_enum=False)[["chrom", "start", "end"]][:]
+        chrom, start, end = (table[column].to_numpy(np.int64) for column in ("chrom", "start", "end"))
         bins = adopt_bins(stream, Intervals(str(path), tuple(stream.sizes), chrom, start, end))
         if stream.uneven_bins is None:
             stream.bin_size = _level(file[group]) or stream.bin_size  # right even if no chromosome fills a bin
-        weight = _weights(path, table, options.balance) if options.balance else None
+        weight = _weights(path, file[group]["bins"], options.balance) if options.balance else None
         ranges = _pixel_ranges(bins, file[group]["indexes/bin1_offset"][:], options)
     stream.batches = _pixels(path, group, ranges, bins, weight)
     return stream
@@ -68,27 +71,32 @@ def _hdf5(path: Path) -> Iterator[Any]:
         raise InputError(f"{path} is not a readable cooler; is it truncated or damaged? ({error})") from error
 
 
+def _is_map(group: Any) -> bool:
+    """Old files lack the attribute by which cooler knows a map."""
+    return hasattr(group, "values") and "pixels" in group and "bins" in group
+
+
 def _coolers(group: Any, depth: int = 3) -> list[str]:
-    """The groups that hold a map. Old files lack the attribute by which cooler knows them."""
-    if "pixels" in group and "bins" in group:
+    if _is_map(group):
         return [group.name]
     children = (child for child in group.values() if hasattr(child, "values") and depth)
     return [name for child in children for name in _coolers(child, depth - 1)]
 
 
-def _choose_group(
-    path: Path, file: Any, groups: list[str], options: ReadOptions, resolution: int | None, notes: list[str]
-) -> str:
+def _choose_cell(path: Path, cells: Any, cell: str | None) -> str:
+    """Only a mistake lists the cells, or a batch would walk all of them for each."""
+    if not (_is_map(cells.get(cell)) if cell else len(cells) == 1):
+        wrong = f"has no cell {cell!r}" if cell else f"holds {len(cells):,} cells"
+        raise InputError(f"{path} {wrong}; choose with --cell among {listed(sorted(cells), 20)}")
+    return f"/cells/{cell or next(iter(cells))}"
+
+
+def _choose_group(path: Path, file: Any, options: ReadOptions, resolution: int | None, notes: list[str]) -> str:
     import cooler
 
+    groups = _coolers(file)
     if not groups:
         raise InputError(f"{path} is an HDF5 file but not a cooler; convert it to .cool")
-    if "cells" in file:
-        cells = sorted(file["cells"])
-        if options.cell not in cells and (options.cell or len(cells) > 1):
-            wrong = f"has no cell {options.cell!r}" if options.cell else f"holds {len(cells):,} cells"
-            raise InputError(f"{path} {wrong}; choose with --cell among {listed(cells, 20)}")
-        return f"/cells/{options.cell or cells[0]}"
     if len(groups) == 1:
         return groups[0]
     levels = {level: group for group in groups if (level := _level(file[group]))}
@@ -105,11 +113,12 @@ def _level(group: Any) -> int | None:
 
 
 def _weights(path: Path, bins: Any, name: str) -> np.ndarray:
-    stored = [column for column in bins.columns if column not in ("chrom", "start", "end")]
+    stored = [column for column in bins if column not in ("chrom", "start", "end")]
     if name not in stored:
         raise InputError(f"{path} has no weights called {name!r}; it has {listed(stored) or 'none'}")
-    weight = bins[name].to_numpy(np.float64)
-    return 1 / np.where(weight > 0, weight, np.nan) if name in _DIVISORS else weight
+    weight = bins[name][:].astype(np.float64)
+    divides = bins[name].attrs.get("divisive_weights", _DIVISORS.fullmatch(name))
+    return 1 / np.where(weight > 0, weight, np.nan) if divides else weight
 
 
 def _pixel_ranges(bins: Intervals, offsets: np.ndarray, options: ReadOptions) -> list[tuple[int, int]]:

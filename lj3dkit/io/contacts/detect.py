@@ -215,12 +215,17 @@ def _check_columns(table: Table, layout: Layout) -> None:
         raise table.error(0, f"the header ({quoted(' '.join(table.header))}) lacks a chromosome or position column")
     if layout.name == "three-column" and "count" in named[:2]:
         raise table.error(0, "the count must be the last of the three columns")
+    advice = f"Is a column missing? If the columns are indeed `{layout.columns}`, give --format {layout.name}"
     if (column := _chromosome_like(table, layout)) is not None:
-        raise _misfit(
-            table,
-            f"column {column + 1} holds only small numbers, like chromosome names. Is a column missing? "
-            f"If the columns are indeed `{layout.columns}`, give --format {layout.name}",
-        )
+        raise _misfit(table, f"column {column + 1} holds only small numbers, like chromosome names. {advice}")
+    if layout.name == "four-column" and "count" in layout.roles and _ends_in_haplotypes(table):
+        raise _misfit(table, f"column 5 holds only 0 and 1, like haplotypes. {advice}")
+
+
+def _ends_in_haplotypes(table: Table) -> bool:
+    """A list of contacts has no use for counts of 0, nor a chromosome called 0."""
+    third, fifth = ({"".join(row.fields[column : column + 1]) for row in table.rows} for column in (2, 4))
+    return fifth <= {"0", "1"} and ("0" in fifth or (third <= {"0", "1"} and "0" in third))
 
 
 def _chromosome_like(table: Table, layout: Layout) -> int | None:

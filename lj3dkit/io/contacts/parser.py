@@ -122,6 +122,8 @@ class Parser:
         plain = plain.replace('"', "") if '"' in plain else plain
         if "#" in plain and any(mark in "\n" + plain for mark in ("\n#", " #", "\ufeff#")):
             return None
+        if integer != pa.int64() and re.search(r"\.000\b", plain):  # the points may set thousands apart
+            return None
         separator = self._table.separator
         line = match[0] if (match := re.search(".+", plain)) else ""
         fields, filled = line.split(separator), text.split(line, separator)
