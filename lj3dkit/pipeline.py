@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable
 from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ def fold(
         existing_file(track)
     registry = Registry(request.plugins)
     if request.method is not None:
-        request.recipe(registry, request.method)  # a mistyped name need not wait for a large file to be read
+        # A mistyped name need not wait for a large file to be read. Parameters do: the contacts may choose the imputer.
+        replace(request, parameters={}).recipe(registry, request.method)
     loaded, described = read_input(contacts, request)
     result = fold_input(loaded, described, request, registry, track, threads, progress)
     if output is not None:
