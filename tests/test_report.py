@@ -1,8 +1,10 @@
+import csv
 import json
 import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from io import BytesIO
 
 import gemmi
@@ -14,9 +16,11 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 from lj3dkit import Bins, Chromosome, Structure, report
+from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.io.results import result_folder, write_result
 from lj3dkit.report import page
 from lj3dkit.report.figures import PLOTS
+from lj3dkit.result import TRACE
 
 RESULT = made_up(("chr1a", "chr1b", "chrX"))
 ATTACK = made_up(HOSTILE, path='/home/me/=<img src=x onerror="window.attacked=1">;.pairs')
@@ -77,6 +81,63 @@ def test_the_summary_states_the_verdict_and_escapes_names():
     assert "&lt;img" in html
 
 
+def test_the_summary_suits_the_kind_of_result():
+    haplotypes = {"assigned": 0.9, "held_out_ends": 1200, "held_out_accuracy": 0.85}
+    cell = {"sampling_error": 0.123, "haplotypes": haplotypes, "single_copy": ["chrX", "chrY"]}
+    html = replace(RESULT, summary=RESULT.summary | cell)._repr_html_()
+    assert all(text in html for text in ("0.123", "85.0% of 1,200", "chrX, chrY", "Contacts satisfied"))
+    html = replace(RESULT, summary=RESULT.summary | {"consensus": True, "spearman": -0.8})._repr_html_()
+    assert "-0.800" in html
+    assert "satisfied" not in html
+
+
+def test_relaxation_is_drawn_apart_from_the_lattice_stages():
+    rows = [(6e6, 2, 30, 0.3), (6e6, 1, 24, 0.3), (6e6, 0, 21, 1), (3e6, 0, 36, 1)]
+    ax = drawn(report.plot_annealing, replace(RESULT, trace=np.array(rows, TRACE)))
+    assert [list(line.get_ydata()) for line in ax.lines] == [[10, 8], [7], [6]]
+    assert [list(line.get_ydata()) for line in ax.figure.axes[1].lines] == [[2, 1]]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["6Mb", "3Mb"]
+
+
+def with_a_trailing_arm():
+    """Two chains of 100 beads; the first 30 have no contacts and lie far off. The bare run at 90-110 spans both."""
+    structure = made_up(beads=100).structure
+    support = np.full(200, 5.0)
+    support[:30] = support[90:110] = 0
+    structure.xyz[:30] += 500
+    return replace(structure, values={"support": support})
+
+
+def test_only_long_bare_stretches_are_unmapped():
+    structure = with_a_trailing_arm()
+    assert np.flatnonzero(unmapped_beads(structure)).tolist() == list(range(30))
+    sparse = np.random.default_rng(0).poisson(0.05, 20_000).astype(float)
+    assert not unmapped_beads(replace(made_up(beads=10_000).structure, values={"support": sparse})).any()
+
+
+def test_a_picture_leaves_out_unmapped_beads_and_what_lies_off_its_slab(tmp_path):
+    def inked(**options):
+        report.write_picture(
+            with_a_trailing_arm(), tmp_path / "p.png", size=150, legend=False, overwrite=True, **options
+        )
+        with Image.open(tmp_path / "p.png") as picture:
+            return (np.asarray(picture) < 250).any(axis=2).sum()
+
+    whole = inked()
+    assert inked(unmapped=True) < whole / 2  # the far arm shrinks the rest
+    assert 0 < inked(slab=0.1) < whole / 2
+
+
+def test_values_export_as_a_table(folder, cli):
+    assert cli("export", folder, "all", folder / "beads.csv").exit_code == 0
+    rows = list(csv.DictReader((folder / "beads.csv").read_text().splitlines()))
+    assert [rows[-1][key] for key in ("chrom", "start", "end")] == ["chrX", "5900000", "5966667"]
+    assert_allclose([[float(row[axis]) for axis in "xyz"] for row in rows], RESULT.structure.xyz)
+    assert_allclose([float(row["uncertainty"]) for row in rows], RESULT.ensemble.values["uncertainty"])
+    assert "one value" in cli("export", folder, "all", folder / "all.bedGraph").output
+    assert "--copy" in cli("export", folder, "radial", folder / "a.csv", "--copy", "a").output
+
+
 def test_a_report_is_refreshed_only_while_nothing_would_be_lost(folder, cli):
     assert cli("report", folder).exit_code == 0
     assert cli("report", folder, "--track", folder / "cpg.bedGraph").exit_code == 0
@@ -117,6 +178,8 @@ def test_the_nearer_chain_hides_the_farther_as_the_picture_turns(tmp_path):
         (["--colour", "mood"], "choose from"),
         (["--chrom", "chr7"], "no chromosome"),
         (["--size", "99999"], "between"),
+        (["--slab", "0.0001", "--label", "CpG", "--colour", "support"], "Written"),
+        (["--slab", "nan"], "share of the depth"),
     ],
 )
 def test_picture_command(folder, cli, options, message):

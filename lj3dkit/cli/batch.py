@@ -31,8 +31,9 @@ _MOST_SHOWN = 10
 @click.option("--progress/--no-progress", default=None, help="Show a progress bar.  [default: in a terminal]")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts and the table as JSON.")
 def command(cells: tuple[str, ...], output: str, progress: bool | None, as_json: bool, **options: Any) -> None:
-    """Fold many CELLS: files, folders, lists of files, or .scool files.
+    """Fold many CELLS, resumably.
 
+    CELLS are files, folders, lists of files, or .scool files.
     The exit status is 3 if some cells failed; cells.csv says why.
     """
     from lj3dkit.batch import batch

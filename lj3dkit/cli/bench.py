@@ -18,7 +18,7 @@ from lj3dkit.cli._figures import as_strict_json, json_option
 @click.option("--overwrite", is_flag=True, help="Run finished jobs again too; limit it with --method or --dataset.")
 @json_option
 def command(suite: str, output: str, as_json: bool, **options: Any) -> None:
-    """Run the methods of SUITE on its datasets, and time and score them alike.
+    """Time and score a SUITE's methods on its datasets.
 
     SUITE is a TOML file, or one that ships: quick, paper, comparison, robustness or imaging.
     """

@@ -15,12 +15,13 @@ from lj3dkit.cli._structures import model_option, overwrite_option
 @model_option
 @overwrite_option
 def command(structure: str, value: str, out: str, copy: str | None, model: int | None, overwrite: bool) -> None:
-    """Write a per-bead VALUE as bedGraph.
+    """Write a per-bead VALUE as bedGraph or CSV.
 
     VALUE is radial, for any STRUCTURE, or uncertainty, support or track, for a result folder.
+    If OUT ends in .csv it also gets the coordinates, and VALUE may be `all`.
     """
     from lj3dkit.io.structures import read_structure
-    from lj3dkit.io.values import write_bedgraph
+    from lj3dkit.report import export_values
 
-    write_bedgraph(read_structure(structure, model=model), value, out, copy=copy, overwrite=overwrite)
+    export_values(read_structure(structure, model=model), value, out, copy=copy, overwrite=overwrite)
     click.echo(f"Written to {out}")

@@ -13,6 +13,9 @@ from lj3dkit.cli._structures import model_option, overwrite_option, track_option
 )
 @track_option
 @click.option("--chrom", metavar="NAME", help="Show only this chromosome.")
+@click.option("--slab", type=float, metavar="SHARE", help="Show a central section with this share of the depth: 0.1.")
+@click.option("--unmapped", is_flag=True, help="Also draw long stretches without contacts, such as centromeres.")
+@click.option("--label", metavar="TEXT", help="What the legend calls the values.")
 @model_option
 @click.option("--size", type=int, metavar="PIXELS", help="The width.  [default: 900, or 480 for a GIF]")
 @click.option("--frames", type=int, default=60, show_default=True, help="In one turn of a GIF.")

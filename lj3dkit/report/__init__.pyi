@@ -8,4 +8,6 @@ from .plots import plot_radial_position as plot_radial_position
 from .plots import plot_replicates as plot_replicates
 from .plots import plot_theta_classes as plot_theta_classes
 from .scripts import write_viewer_scripts as write_viewer_scripts
+from .table import export_values as export_values
+from .table import write_bead_table as write_bead_table
 from .verdict import summary_html as summary_html

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, split_copies
-from lj3dkit.io.values import bead_values
+from lj3dkit.io.values import Track, bead_values
 from lj3dkit.structure import Structure
 
 # Sasha Trubetskoy's distinct colours, less the palest, which leaves room to lighten the second copy of a chromosome.
@@ -35,6 +36,11 @@ def unit_name(structure: Structure) -> str:
     """The unit of length without its explanation, short enough for an axis."""
     name = re.split(r":| \(", structure.unit)[0]
     return name if re.search(r"unit|radii|\^|^\w?m$", name) else f"{name} units"
+
+
+def track_label(label: str, track: Track | None) -> str:
+    """A colouring's label, with the name of the track's file if it is the track's."""
+    return f"Track: {Path(track).name}" if label == "Track" and isinstance(track, str | Path) else label
 
 
 def hex_colours(palette: np.ndarray) -> list[str]:

@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.structures.atoms import residue_numbers
 from lj3dkit.io.values import Track, with_track
-from lj3dkit.report.colours import colourings, hex_colours, unit_name
+from lj3dkit.report.colours import colourings, hex_colours, track_label, unit_name
 from lj3dkit.report.figures import PLOTS, draw_figure
 from lj3dkit.report.verdict import input_name, summary_html
 from lj3dkit.result import Result
@@ -44,7 +45,7 @@ def write_report(
     structure = with_track(result.structure, track)
     step = -(-len(structure.bins) // VIEW_BEADS)
     thinned = f"The view is thinned to one bead in {step} of {len(structure.bins):,}; the model files hold them all."
-    view = _view_data(structure, step, Path(track).name if isinstance(track, str | Path) else None)
+    view = _view_data(structure, step, track)
     page = Template(_asset("page.html")).substitute(
         title=escape(input_name(result)),
         style=_asset("page.css"),
@@ -82,7 +83,7 @@ def _figure(result: Result, name: str) -> str:
     return f'<figure><img alt="{name.replace("-", " ")}" src="{source}"><figcaption>{caption}</figcaption></figure>'
 
 
-def _view_data(structure: Structure, step: int, track_name: str | None) -> dict[str, Any]:
+def _view_data(structure: Structure, step: int, track: Track | None) -> dict[str, Any]:
     bins = structure.bins
     shown = (residue_numbers(bins) - 1) % step == 0
     shown[bins.offsets[1:] - 1] = True
@@ -98,10 +99,11 @@ def _view_data(structure: Structure, step: int, track_name: str | None) -> dict[
         "chain": packed(bins.chain, "<u2"),
         "start": packed(bins.start, "<f8"),
         "width": packed(bins.end - bins.start, "<u4"),
+        "unmapped": packed(unmapped_beads(structure), "u1"),
         "first": "track" if "track" in layers else next(iter(layers)),
         "colourings": {
             name: {
-                "label": f"Track: {track_name}" if name == "track" and track_name else layer.label,
+                "label": track_label(layer.label, track),
                 "palette": hex_colours(layer.palette),
                 "index": packed(layer.index, "<u2"),
                 "values": None if layer.values is None else packed(layer.values, "<f4"),

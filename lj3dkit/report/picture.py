@@ -1,14 +1,16 @@
 """A still picture or a turning GIF of a structure, with its legend."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.io.values import Track, with_track
-from lj3dkit.report.colours import MISSING, Colouring, choose_colouring
+from lj3dkit.report.colours import MISSING, Colouring, choose_colouring, track_label
 from lj3dkit.report.parts import beads_of, part
 from lj3dkit.report.render import Tubes
 from lj3dkit.structure import Structure
@@ -26,6 +28,9 @@ def write_picture(
     colour: str | None = None,
     track: Track | None = None,
     chrom: str | None = None,
+    slab: float | None = None,
+    unmapped: bool = False,
+    label: str | None = None,
     size: int | None = None,
     frames: int = 60,
     legend: bool = True,
@@ -33,7 +38,9 @@ def write_picture(
 ) -> None:
     """Write a .png or .jpg picture, or a .gif of one turn in `frames` steps, `size` pixels wide (900; 480 for GIF).
 
-    `colour` is "chromosome", "position", "radial", "track" or one of `structure.values`.
+    `colour` is "chromosome", "position", "radial", "track" or one of `structure.values`; `label` names it in the
+    legend. `slab` cuts a section through the centre, as a share of the depth. `unmapped` also draws long stretches
+    without contacts.
     """
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".jpg", ".jpeg", ".gif"):
@@ -44,16 +51,25 @@ def write_picture(
         raise InputError(f"the size must lie between {SIZES[0]} and {SIZES[-1]:,} pixels")
     if turning and not 1 <= frames <= MAX_GIF_PIXELS // size**2:
         raise InputError(f"a GIF of {size} pixels takes from 1 to {MAX_GIF_PIXELS // size**2:,} frames")
+    if slab is not None and not 0 < slab <= 1:
+        raise InputError(f"the slab is a share of the depth, above 0 and up to 1, such as 0.1; not {slab}")
     beads = beads_of(structure.bins, chrom)
+    mapped = beads[~unmapped_beads(structure)[beads]]
+    left_out = 0 if unmapped or not len(mapped) else len(beads) - len(mapped)
+    beads = mapped if left_out else beads
     whole = with_track(structure, track)
     shown = part(whole, beads)
     # A chromosome on its own keeps the colour, and the radial positions, that it has in its genome.
-    basis = shown if colour in (None, "position") else whole
-    colouring = choose_colouring(basis, colour)
-    index, names = colouring.index if basis is shown else colouring.index[beads], basis.bins.names
-    key = _legend(colouring, index, names, size) if legend else Image.new("RGB", (size, 0))
+    basis = beads_of(structure.bins, chrom if colour in (None, "position") else None)
+    coloured = part(whole, basis)
+    colouring = choose_colouring(coloured, colour)
+    colouring = replace(colouring, label=label or track_label(colouring.label, track))
+    index = colouring.index[np.searchsorted(basis, beads)]
+    remark = f"Not drawn: {left_out:,} beads in long stretches without contacts" if left_out else ""
+    key = _legend(colouring, index, coloured.bins.names, size, remark) if legend else Image.new("RGB", (size, 0))
+    bonds = shown.bins.bonds[np.diff(beads)[shown.bins.bonds] == 1]
     with atomic_file(path, overwrite) as scratch:
-        tubes = Tubes(shown, colouring.palette[index], size)
+        tubes = Tubes(shown, bonds, colouring.palette[index], size, slab)
         if not turning:
             _above(_without_blank_rows(tubes.draw()), key).save(scratch, quality=88)
             return
@@ -75,10 +91,10 @@ def _above(picture: Image.Image, legend: Image.Image) -> Image.Image:
     return Image.fromarray(np.vstack([np.asarray(picture), np.asarray(legend)])) if legend.height else picture
 
 
-def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int) -> Image.Image:
+def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int, remark: str) -> Image.Image:
     text = max(9, width // 52)
     line, font = round(1.5 * text), ImageFont.load_default(text)
-    image = Image.new("RGB", (width, line * (_LEGEND_NAMES + 4)), "white")
+    image = Image.new("RGB", (width, line * (_LEGEND_NAMES + 5)), "white")
     pen = ImageDraw.Draw(image)
     if colouring.values is None:
         keys = [(names[chain][:24], tuple(colouring.palette[chain])) for chain in np.unique(index)[:_LEGEND_NAMES]]
@@ -96,4 +112,6 @@ def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], wid
         x, y = (width - columns * cell + line) // 2 + number % columns * cell, top + number // columns * line
         pen.rectangle((x, y + 1, x + text, y + text), colour)
         pen.text((x + line, y), name, "black", font)
-    return image.crop((0, 0, width, top + line * -(-len(keys) // columns) + text // 2))
+    bottom = top + line * -(-len(keys) // columns)
+    pen.text((width // 2, bottom), remark, "gray", font, anchor="ma")
+    return image.crop((0, 0, width, bottom + line * bool(remark) + text // 2))

@@ -1,7 +1,8 @@
 """Plots of a result. Each draws on the matplotlib axes that it is given, or on new ones, and returns them."""
 
+from itertools import pairwise
+
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
@@ -9,6 +10,7 @@ from lj3dkit.analysis.distances import pair_count
 from lj3dkit.analysis.polymer import contact_probability, radial_position
 from lj3dkit.analysis.superposition import pairwise_rmsd
 from lj3dkit.analysis.theta import THETA_CLASSES, gaussian_theta, theta_classes
+from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.report.axes import BLUE, GREY, ORANGE, given_or_new, literal, name_chromosomes, plain_numbers, say
 from lj3dkit.report.colours import chain_colours, unit_name
 from lj3dkit.report.parts import beads_of, contacts_among, part
@@ -71,34 +73,48 @@ def plot_contact_probability(result: Result, ax: Axes | None = None, *, chrom: s
 
 
 def plot_annealing(result: Result, ax: Axes | None = None) -> Axes:
-    """The selected model's energy on its way down, level by level, and the temperature."""
+    """The selected model's energy at each resolution: on the lattice, beside the temperature, and relaxed off it."""
     ax = given_or_new(ax)
-    trace = result.trace
-    ax.set(title="Annealing", xlabel="Step of the schedule", ylabel="Energy per bead (method's units)")
+    trace, bins = result.trace, result.ensemble.bins
+    hot = trace["temperature"] > 0
+    title = "Annealing" if hot.all() else "Annealing and relaxation" if hot.any() else "Minimisation"
+    ax.set(title=title, xlabel="Step of the schedule", ylabel="Energy per bead (method's units)")
     if not len(trace):
         return say(ax, "This method recorded no steps")
-    bins = result.ensemble.bins
     lengths = bins.end[bins.offsets[1:] - 1] - bins.start[bins.offsets[:-1]]
     levels = np.split(np.arange(len(trace)), np.flatnonzero(np.diff(trace["resolution"])) + 1)
-    lines = []
-    for steps, colour in zip(levels, colormaps["viridis"](np.linspace(0.85, 0, len(levels) + 1)[1:]), strict=True):
-        resolution = int(trace["resolution"][steps[0]])
-        energy = trace["energy"][steps] / np.ceil(lengths / resolution).sum()
-        style = "-" if len(steps) > 1 else "o"
-        lines += ax.plot(steps, energy, style, color=colour, linewidth=2, label=f"Energy at {format_size(resolution)}")
-    # Room above the curves for the legend.
-    rows = -(-(len(lines) + 1) // 3)
-    room = 1 / (1 - min(0.05 + 0.055 * rows, 0.5))
-    low, high = ax.get_ylim()
+    resolutions = [int(trace["resolution"][steps[0]]) for steps in levels]
+    if len(levels) == 1:
+        places = np.arange(len(trace), dtype=float)
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    else:
+        places = _in_bands(ax, [len(steps) for steps in levels], [*map(format_size, resolutions)])
+    top = ax.twinx() if hot.any() else ax
+    lines = {}
+    for steps, resolution in zip(levels, resolutions, strict=True):  # energies compare only within a level
+        energy = trace["energy"] / np.ceil(lengths / resolution).sum()
+        warm, cold = steps[hot[steps]], steps[~hot[steps]]
+        for label, own, colour in (("On the lattice", warm, BLUE), ("Relaxed off the lattice", cold, "black")):
+            if len(own):
+                lines[label] = ax.plot(places[own], energy[own], "o-" if len(own) < 15 else "-", color=colour, ms=4)[0]
+        if len(warm):
+            lines["Temperature"] = top.plot(places[warm], trace["temperature"][warm], "--", color=ORANGE, lw=1)[0]
+    room, (low, high) = 1.12, ax.get_ylim()  # for the legend
     ax.set_ylim(low, low + room * (high - low))
-    top = ax
-    if (trace["temperature"] > 0).any():
-        top = ax.twinx()
-        lines += top.plot(trace["temperature"], "--", color=ORANGE, linewidth=1, label="Temperature")
-        top.set(ylabel="Temperature (energy units)", ylim=(0, room * trace["temperature"].max()))
-    top.legend(handles=lines, loc="upper center", fontsize=8, ncols=3, columnspacing=1, handlelength=1.4)
-    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    if hot.any():
+        top.set(ylabel="Temperature (energy units)", ylim=(0, 1.05 * room * trace["temperature"].max()))
+    top.legend(lines.values(), lines, loc="upper center", fontsize=8, ncols=3, columnspacing=1, handlelength=1.8)
     return ax
+
+
+def _in_bands(ax: Axes, steps: list[int], labels: list[str]) -> np.ndarray:
+    """Divide the x axis into a labelled band for each level. Returns the place of every step."""
+    edges = np.cumsum([0, *(1 if count == 1 else 4 for count in steps)])
+    for left, right in list(pairwise(edges))[1::2]:
+        ax.axvspan(left, right, color="0.95", linewidth=0)
+    ax.set(xlim=(0, edges[-1]), xlabel="Resolution, in the order of folding")
+    ax.set_xticks((edges[:-1] + edges[1:]) / 2, labels, fontsize=8, rotation=30 if edges[-1] > 8 else 0)
+    return np.concatenate([np.linspace(*band, n + 2)[1:-1] for band, n in zip(pairwise(edges), steps, strict=True)])
 
 
 def plot_replicates(result: Result, ax: Axes | None = None, *, chrom: str | None = None) -> Axes:
@@ -128,18 +144,24 @@ def plot_replicates(result: Result, ax: Axes | None = None, *, chrom: str | None
 
 
 def plot_radial_position(result: Result, ax: Axes | None = None, *, chrom: str | None = None) -> Axes:
-    """Distance from the structure's centre: by chromosome, or along the chromosome if there is one."""
+    """Distance from the structure's centre: by chromosome, or along the chromosome if there is one.
+
+    Unmapped stretches are left out.
+    """
     ax = given_or_new(ax)
-    beads = beads_of(result.ensemble.bins, chrom)
-    radial, bins = radial_position(result.structure)[beads], part(result.structure, beads).bins
-    if len(bins.names) == 1 or chrom is not None:
+    beads, unmapped = beads_of(result.ensemble.bins, chrom), unmapped_beads(result.structure)
+    along = len(result.ensemble.bins.names) == 1 or chrom is not None
+    beads = beads if along else beads[~unmapped[beads]]
+    radial = np.where(unmapped, np.nan, radial_position(result.structure))[beads]
+    bins = part(result.structure, beads).bins
+    if along:
         lines = [ax.plot(bins.centre[own] / 1e6, radial[own], linewidth=1)[0] for own in bins.slices]
         ax.legend(lines, [literal(name) for name in bins.names], loc="lower right")
         ax.set_xlabel("Position (Mb)")
     else:
         low, middle, high = np.transpose([np.percentile(radial[own], [10, 50, 90]) for own in bins.slices])
         places = np.arange(len(bins.names))
-        colours = chain_colours(bins) / 255
+        colours = chain_colours(result.ensemble.bins)[np.unique(result.ensemble.bins.chain[beads])] / 255
         ax.vlines(places, low, high, colours, linewidth=min(6, 170 / len(places)), label="10th-90th percentile")
         ax.plot(places, middle, "ko", markersize=3, label="Median")
         name_chromosomes(ax.xaxis, bins.names, places, rotation=90)

@@ -13,9 +13,14 @@ _SUPERSAMPLING = 2
 
 
 class Tubes:
-    """A structure as a dense string of spheres, in pixels, with its longest axis across the picture."""
+    """A structure as a dense string of spheres, in pixels, with its longest axis across the picture.
 
-    def __init__(self, structure: Structure, colours: np.ndarray, size: int) -> None:
+    `bonds` lists the beads that are joined to the next one. `slab` keeps that share of the depth, through the centre.
+    """
+
+    def __init__(
+        self, structure: Structure, bonds: np.ndarray, colours: np.ndarray, size: int, slab: float | None = None
+    ) -> None:
         self.size = size * _SUPERSAMPLING
         xyz = structure.xyz - structure.xyz.mean(axis=0)
         axes = np.linalg.eigh(xyz.T @ xyz)[1][:, ::-1]
@@ -26,7 +31,8 @@ class Tubes:
         scale = 0.47 * self.size / (reach + radius)
         self.radius = float(np.clip(radius * scale, 1, self.size / 90))
         xyz *= scale * np.array([1, -1, 1])  # rows of pixels run downward
-        bonds = structure.bins.bonds
+        self.centre = xyz.mean(axis=0)
+        self.half_slab = np.inf if slab is None else slab * np.ptp(xyz[:, 2]) / 2
         bond = xyz[bonds + 1] - xyz[bonds]
         spheres = np.ceil(np.linalg.norm(bond, axis=1) / max(1, self.radius / 4)).astype(int)
         own = np.repeat(np.arange(len(bonds)), spheres)
@@ -38,8 +44,11 @@ class Tubes:
         """The view after turning about the vertical axis."""
         cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
         x, y, z = self.points.T
-        column, row = (np.round(axis + self.size / 2).astype(int) for axis in (cos * x + sin * z, y))
-        depth, sphere, light = self._nearest(row * self.size + column, (cos * z - sin * x).astype(np.float32))
+        x, z = cos * x + sin * z, cos * z - sin * x
+        off_centre = np.abs(z - (cos * self.centre[2] - sin * self.centre[0]))
+        seen = np.flatnonzero(off_centre <= off_centre.min() + self.half_slab)
+        column, row = (np.round(axis[seen] + self.size / 2).astype(int) for axis in (x, y))
+        depth, sphere, light = self._nearest(row * self.size + column, z[seen].astype(np.float32))
         covered = np.isfinite(depth)
         # What lies behind its surroundings is darker, which is what lets the eye untangle the chains.
         window, floor = int(5 * self.radius + self.size / 80), depth[covered].min()
@@ -47,7 +56,7 @@ class Tubes:
         around = uniform_filter(lifted, window) / np.maximum(uniform_filter(cover.astype(np.float32), window), 1e-3)
         buried = np.clip((around - lifted).ravel()[covered] / (1.5 * window), 0, 1)
         lit = light[covered]
-        shaded = self.colours[sphere[covered]] * ((0.42 + 0.62 * lit) * (1 - 0.6 * buried))[:, None]
+        shaded = self.colours[seen[sphere[covered]]] * ((0.42 + 0.62 * lit) * (1 - 0.6 * buried))[:, None]
         pixels = np.full((self.size**2, 3), 255, np.uint8)
         pixels[covered] = np.minimum(shaded + (45 * lit**16 * (1 - buried))[:, None], 255)
         return Image.fromarray(pixels.reshape(self.size, self.size, 3)).reduce(_SUPERSAMPLING)

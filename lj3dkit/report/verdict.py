@@ -2,6 +2,7 @@
 
 from html import escape
 from pathlib import PurePath
+from typing import Any
 
 from lj3dkit.result import Result
 from lj3dkit.sizes import format_size
@@ -14,12 +15,22 @@ def input_name(result: Result) -> str:
     return PurePath(str(result.summary.get("input") or "contacts in memory")).name
 
 
+def _haplotypes(figures: dict[str, Any] | None) -> str | None:
+    if not figures:
+        return None
+    inferred = f"inferred, with confidence for {figures['assigned']:.1%} of contacts"
+    if not figures["held_out_ends"]:
+        return f"{inferred}; not checked"
+    return f"{inferred}; {figures['held_out_accuracy']:.1%} of {figures['held_out_ends']:,} held-out phases are right"
+
+
 def summary_html(result: Result) -> str:
     """A fragment that needs no style sheet or script: the top of the report, and a result's face in a notebook."""
     summary, ensemble = result.summary, result.ensemble
     bins = ensemble.bins
     chains = bins.names[0] if len(bins.names) == 1 else f"{len(bins.names):,} chains"
     rmsd, satisfied, bare = (summary.get(key) for key in ("replicate_rmsd", "contacts_satisfied", "unsupported_beads"))
+    spearman = summary.get("spearman")
     rows = {
         "Input": f"{input_name(result)}, {result.contacts.count.sum():,.0f} contacts",
         "Method": summary.get("method"),
@@ -31,14 +42,14 @@ def summary_html(result: Result) -> str:
         "Sampling error": None
         if (error := summary.get("sampling_error")) is None
         else f"{error:.3f} radii of gyration, from folding each half of the contacts",
-        "Contacts satisfied": None if satisfied is None else f"{satisfied:.1%}",
+        # A population's contacts cannot all hold in one structure.
+        "Contacts satisfied": None if satisfied is None or summary.get("consensus") else f"{satisfied:.1%}",
+        "Frequency against distance": None if spearman is None else f"Spearman's r is {spearman:.3f} (-1 is best)",
+        "Haplotypes": _haplotypes(summary.get("haplotypes")),
+        "Single copies": ", ".join(summary.get("single_copy", ())),
         "Beads without support": None if bare is None else f"{bare:,} ({bare / len(bins):.1%}) have no contact",
         "Unit of length": ensemble.unit,
     }
-    if summary.get("consensus"):  # a population's contacts cannot all hold in one structure
-        spearman = summary.get("spearman")
-        fit = "" if spearman is None else f"; Spearman's r between frequency and distance is {spearman:.3f}"
-        rows["Contacts satisfied"] = f"does not apply to a population consensus{fit}"
     verdict = str(summary.get("verdict", "not assessed"))
     cell = 'style="text-align:left;vertical-align:top;padding:2px 18px 2px 0"'
     table = "".join(

@@ -11,6 +11,7 @@
   const chain = unpack(data.chain, Uint16Array);
   const start = unpack(data.start, Float64Array);
   const width = unpack(data.width, Uint32Array);
+  const unmapped = unpack(data.unmapped, Uint8Array);
   for (const colouring of Object.values(data.colourings)) {
     colouring.index = unpack(colouring.index, Uint16Array);
     colouring.values &&= unpack(colouring.values, Float32Array);
@@ -115,6 +116,9 @@
     const colouring = data.colourings[byId("colouring").value];
     const [chosen, slice] = [byId("chromosome").value, byId("slice").value];
     let beads = chosen === "" ? everyBead : everyBead.filter((bead) => chain[bead] === +chosen);
+    const mapped = beads.filter((bead) => !unmapped[bead]);
+    byId("unmapped").disabled = mapped.length === beads.length || !mapped.length;
+    if (mapped.length && !byId("unmapped").checked) beads = mapped;
     const { centre, half } = cube(beads);
     const eye = slice === "" ? [0.95, 0.95, 0.5] : [0, 1, 2].map((axis) => (axis === +slice ? 1.4 : 0));
     byId("depth").disabled = byId("thickness").disabled = slice === "";
