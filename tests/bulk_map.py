@@ -1,0 +1,27 @@
+"""Simulated bulk maps. `python tests/bulk_map.py data/bulk.mcool` remakes the example."""
+
+import sys
+import tempfile
+
+import cooler
+import numpy as np
+import pandas as pd
+from scipy.spatial.distance import pdist
+
+import lj3dkit
+
+
+def write_bulk_map(path, beads, resolution):
+    """Poisson counts that fall with the cube of distance in one simulated chromosome. Returns the number of pixels."""
+    distances = pdist(lj3dkit.simulate(1, length=beads * resolution, resolution=resolution, seed=13).truth.xyz)
+    counts = np.random.default_rng(13).poisson(20 * (np.median(distances) / distances) ** 3)
+    first, second = np.triu_indices(beads, 1)
+    pixels = pd.DataFrame({"bin1_id": first, "bin2_id": second, "count": counts})[counts > 0]
+    cooler.create_cooler(path, cooler.binnify(pd.Series({"chr1": beads * resolution}), resolution), pixels)
+    return len(pixels)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        write_bulk_map(f"{folder}/base.cool", 160, 250_000)
+        cooler.zoomify_cooler(f"{folder}/base.cool", sys.argv[1], [250_000, 500_000, 1_000_000], chunksize=10**6)
