@@ -14,6 +14,7 @@ from lj3dkit.analysis.statistics import mann_whitney, spearman
 from lj3dkit.analysis.superposition import radius_of_gyration, rmsd
 from lj3dkit.analysis.theta import theta_blocks, theta_classes, theta_summary
 from lj3dkit.contacts import Contacts, Pairs
+from lj3dkit.errors import InputError
 from lj3dkit.structure import Structure
 
 # Theta is for single cells. Past the first number of pairs it drops terms below 0.0004; past the second it is skipped.
@@ -35,6 +36,10 @@ def evaluate(
     Held-out error uses `test`; it means something only for contacts that the structure was not folded on.
     `within` is the distance at which beads touch, by default 2.5 median bond lengths.
     """
+    if within is not None and not 0 < within < np.inf:
+        raise InputError(f"--within must be a distance above 0, not {within}")
+    if not np.isfinite(structure.xyz).all():
+        raise InputError("a structure can only be scored on finite coordinates; remove the beads that have none")
     links = Links.of(structure, contacts)
     pairs = links.pairs()
     scores = {

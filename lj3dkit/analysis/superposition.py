@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from lj3dkit.errors import InputError
+
 
 def radius_of_gyration(xyz: np.ndarray) -> float:
     """The root mean square distance of the points from their centre."""
@@ -11,6 +13,8 @@ def radius_of_gyration(xyz: np.ndarray) -> float:
 def normalised(xyz: np.ndarray) -> np.ndarray:
     """Centred, with a radius of gyration of 1. Points that all coincide stay at the origin."""
     xyz = np.asarray(xyz, np.float64)
+    if not np.isfinite(xyz).all():
+        raise InputError("structures can only be compared on finite coordinates; remove the beads that have none")
     return (xyz - xyz.mean(axis=0)) / (radius_of_gyration(xyz) or 1.0)
 
 

@@ -40,8 +40,10 @@ class Intervals:
 
     def along(self, names: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Row, start and end on the one axis of `names`. An interval on `chr1` lies on both `chr1a` and `chr1b`."""
+        order, names = np.argsort(self.chrom, kind="stable"), tuple(names)
+        edges = np.searchsorted(self.chrom[order], np.arange(len(self.names) + 1))
         found = [
-            (np.flatnonzero(self.chrom == chrom), chain)
+            (order[edges[chrom] : edges[chrom + 1]], chain)
             for chrom, name in enumerate(self.names)
             for chain in find_chromosomes(name, names)
         ]
@@ -126,7 +128,7 @@ def read_track(path: str | Path, bins: Bins) -> np.ndarray:
     intervals.require_shared(bins.names)
     values = table.numbers(width - 1)
     rows, start, end = replace(intervals, end=np.maximum(intervals.end, intervals.start + 1)).along(bins.names)
-    known = np.isfinite(values[rows])
+    known = np.abs(values[rows]) < 1e290  # some programs write the largest float for infinity
     return _mean_by_overlap(start[known], end[known], values[rows][known], bins)
 
 

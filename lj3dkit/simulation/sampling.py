@@ -44,7 +44,8 @@ def draw_contacts(
     for (name, _), chain in zip(copies, bins.slices, strict=True):
         end, start = int(bins.end[chain][-1]), int(bins.start[chain][0])
         spans[name] = Chromosome(name, max(end, spans[name].end), min(start, spans[name].start))
-    chrom = np.array([list(spans).index(name) for name, _ in copies], np.int16)[bins.chain[beads]]
+    number = {name: index for index, name in enumerate(spans)}
+    chrom = np.array([number[name] for name, _ in copies], np.int16)[bins.chain[beads]]
     position = rng.integers(bins.start[beads], bins.end[beads])
     phase = np.array([haplotype for _, haplotype in copies], np.int8)[bins.chain[beads]]
     phase[rng.random(phase.shape) >= phased] = -1

@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from lj3dkit.errors import InputError
+from lj3dkit.io import text
 from lj3dkit.io.contacts.grid import Grid
 from lj3dkit.io.contacts.layouts import LAYOUTS, NAMED_ONLY, Layout, named_layout, named_roles
 from lj3dkit.io.text import Table, is_comment, is_grouped, is_number, line_error, not_a_number, numbered_lines, quoted
@@ -280,10 +282,11 @@ def _scores_may_be_counts(table: Table) -> bool:
     if len(scores) < 2 or not all(map(is_number, scores)):
         return False
     start, end = (np.append(table.numbers(column), table.numbers(column + 3)) for column in (1, 2))
-    return bool(np.isfinite(start + end).all()) and Grid.of(start.astype(np.int64), end.astype(np.int64)) is not None
+    are_positions = bool(text.is_whole(np.append(start, end)).all())
+    return are_positions and Grid.of(start.astype(np.int64), end.astype(np.int64)) is not None
 
 
 def _counts_may_be_names(table: Table) -> bool:
     """BEDPE rows are often named 1, 2, 3."""
     seventh = [row.fields[6] for row in table.rows if len(row.fields) > 6 and row.fields[6].isdecimal()]
-    return len(seventh) >= _TELLING_ROWS and bool((np.diff(np.array(seventh, float)) == 1).all())
+    return len(seventh) >= _TELLING_ROWS and all(float(a) + 1 == float(b) for a, b in pairwise(seventh))

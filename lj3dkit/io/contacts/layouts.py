@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _INTEGER = r"[-+]?\d+(\.0*)?|\d(\.\d+)?e\+?\d+"
-_NUMBER = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)|#?n/?a|null|none|"
+_NUMBER = r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)|#?n/?a|null|none|"
 # What a column may hold, by its role without the number of its end. Any other role is free text, and unused.
 _PATTERNS = {
     role: re.compile(pattern, re.IGNORECASE)

@@ -40,6 +40,8 @@ def frame_stream(frame: Any, options: ReadOptions, resolution: int | None) -> St
     """A pandas or Polars frame with named columns, or a square one of numbers."""
     stream, header = Stream("data frame"), [str(name) for name in frame.columns]
     roles = named_roles(header)
+    if len(set(header)) < len(header) and set(roles) != {"other"}:
+        raise InputError(f"the data frame has two columns of one name ({listed(header)}); keep one of each")
     layout = named_layout(header)
     if layout:
         return list_stream(stream, layout, _frame_blocks(frame, layout), options, resolution)
@@ -75,6 +77,21 @@ def _frame_blocks(frame: Any, layout: Layout) -> Iterator[Block]:
                 values = values.astype(np.int64)
             block.numbers[role] = values
         yield block
+
+
+def check_contacts(contacts: Contacts) -> None:
+    """`Contacts` may have been made or changed by hand."""
+    ends = (contacts.chrom1, contacts.pos1, contacts.phase1), (contacts.chrom2, contacts.pos2, contacts.phase2)
+    if not len(contacts) or any(len(column) != len(contacts) for end in ends for column in end if column is not None):
+        raise InputError("the Contacts are empty, or their columns differ in length")
+    if not 0 < contacts.count.min() <= contacts.count.max() < np.inf:
+        raise InputError("every count of Contacts must be a number above 0; keep contacts[contacts.count > 0]")
+    size = np.array([chromosome.end for chromosome in contacts.chromosomes])
+    for chrom, position, phase in ends:
+        if chrom.min() < 0 or chrom.max() >= len(size) or position.min() < 0 or (position >= size[chrom]).any():
+            raise InputError("some of the Contacts lie outside their `chromosomes`; positions count from 0")
+        if phase is not None and np.abs(phase).max() > 1:
+            raise InputError("a haplotype of Contacts must be 0, 1, or -1 for unknown")
 
 
 def contacts_stream(contacts: Contacts) -> Stream:

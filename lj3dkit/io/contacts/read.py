@@ -65,6 +65,7 @@ def read_contacts(source: Any, *, resolution: int | str | None = None, **options
 def _select(contacts: Contacts, options: ReadOptions, resolution: int | None) -> Contacts:
     """Options that say how to read a file have been used already, and are passed over."""
     before = contacts.source
+    memory.check_contacts(contacts)
     check_resolution(before.path or "the input", resolution, contacts.bin_size)
     if not (options.chosen or options.exclude or options.assembly or options.chrom_sizes):
         return contacts

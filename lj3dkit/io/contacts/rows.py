@@ -8,6 +8,7 @@ import numpy as np
 from lj3dkit.genome import Bins
 
 BATCH = 1 << 17  # rows; the temporaries of a batch stay in the processor's cache
+LEAST_COUNT, MOST_COUNT = 1e-100, 1e12  # sums and powers of counts must neither vanish nor overflow
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,12 +10,11 @@ from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, Chromosome, name_key
 from lj3dkit.io.contacts import assemblies, loci
 from lj3dkit.io.contacts.options import UNNAMED, ReadOptions, copy_name, is_scaffold, means
-from lj3dkit.io.contacts.rows import Ends, Rows, Stream
+from lj3dkit.io.contacts.rows import LEAST_COUNT, MOST_COUNT, Ends, Rows, Stream
 from lj3dkit.io.tracks import Cover, listed, read_bed
 from lj3dkit.sizes import LONGEST
 
 MAX_CHROMOSOMES = 30_000
-_LEAST_COUNT, _MOST_COUNT = 1e-100, 1e12  # sums and powers of counts must neither vanish nor overflow
 _UNMAPPED = ("!", "*", ".")
 _REASONS = ("unmapped", "scaffolds and organelles", "other chromosomes")
 
@@ -70,14 +69,14 @@ class Selection:
             for ends, named in zip(sides, entries, strict=True):
                 if any(flags := [entry.left_out == reason for entry in named]):
                     drop(reason, np.array(flags)[ends.chrom])
-        if rows.count is not None and not ((rows.count > _LEAST_COUNT) & (rows.count <= _MOST_COUNT)).all():
-            for row in np.flatnonzero(((rows.count < 0) | (rows.count > _MOST_COUNT)) & keep)[:1]:
+        if rows.count is not None and not ((rows.count > LEAST_COUNT) & (rows.count <= MOST_COUNT)).all():
+            for row in np.flatnonzero(((rows.count < 0) | (rows.count > MOST_COUNT)) & keep)[:1]:
                 raise InputError(
                     f"{rows.locate(row)}: the count is {rows.count[row]:g}; contacts need counts or frequencies "
                     "from 0 to 10^12, not logarithms or correlations"
                 )
             drop("no count (nan)", np.isnan(rows.count))
-            drop("zero count", rows.count <= _LEAST_COUNT)
+            drop("zero count", rows.count <= LEAST_COUNT)
 
         beyond = np.zeros_like(keep)
         located = []

@@ -13,7 +13,7 @@ from lj3dkit.io.contacts.layouts import Layout
 from lj3dkit.io.contacts.lists import list_stream
 from lj3dkit.io.contacts.options import ReadOptions
 from lj3dkit.io.contacts.parser import Block, refuse_first
-from lj3dkit.io.contacts.rows import Rows, Stream
+from lj3dkit.io.contacts.rows import MOST_COUNT, Rows, Stream
 from lj3dkit.io.text import is_number
 from lj3dkit.io.tracks import Intervals
 
@@ -74,9 +74,9 @@ def _on_one_chromosome(label: str, blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:
         first, second, count = (block.numbers[role] for role in ("pos1", "pos2", "count"))
         for side, inside in enumerate((first < second, first > second)):
-            inside &= np.isfinite(count)
+            inside &= np.abs(count) <= MOST_COUNT  # other rows are dropped or refused later
             for kind, factor in enumerate((1, np.minimum(first, second), np.maximum(first, second))):
-                moments[side, kind] += np.sum(count * factor, where=inside)
+                moments[side, kind] += np.sum(np.where(inside, count, 0) * factor)
         yield block
     if (moments[:, 0] > 0).all() and not np.allclose(*moments, rtol=1e-5, atol=0):
         raise InputError(

@@ -75,7 +75,7 @@ def read_archive(path: Path) -> Result:
             return Result(ensemble, int(stored["selected"]), _contacts(stored), stored["trace"], summary, settings)
     except InputError:
         raise
-    except (KeyError, ValueError, EOFError, zipfile.BadZipFile) as error:
+    except (KeyError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is damaged, or is not an ensemble written by lj3dkit fold: {error}") from None
 
 

@@ -11,12 +11,14 @@ import numpy as np
 
 from lj3dkit.analysis.fit import bond_length
 from lj3dkit.errors import InputError
-from lj3dkit.genome import Bins
+from lj3dkit.genome import MAX_BEADS, Bins
+from lj3dkit.sizes import LONGEST
 from lj3dkit.structure import Structure
 
 VERSION = 1
 CHAIN_LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 BOND = 3.8  # ångströms between the CA atoms of a protein, which viewers know how to draw
+FARTHEST = 1e15  # squares of coordinates must not overflow, even in single precision
 REACH = 999.0  # PDB's coordinate columns end at -999.999
 
 
@@ -101,6 +103,8 @@ def from_atoms(atoms: Atoms) -> Structure:
     frame = atoms.frame
     if int(frame["version"]) > VERSION:
         raise InputError("it was written by a newer lj3dkit; upgrade to read it")
+    if sum(s.last - s.first + 1 for s in atoms.segments) > MAX_BEADS:
+        raise InputError(f"its table of loci lists more than {MAX_BEADS:,} beads")
     loci = {
         (s.chain, residue): (s.chromosome, start, min(start + s.step, s.end))
         for s in atoms.segments
@@ -116,7 +120,10 @@ def from_atoms(atoms: Atoms) -> Structure:
     bins = Bins(
         tuple(unquote(each) for each in name[offsets[:-1]].tolist()), offsets, start, end, int(frame["resolution"])
     )
-    xyz = atoms.xyz[order] / float(frame["scale"]) + [float(frame[f"centre_{axis}"]) for axis in "xyz"]
+    scale, centre = float(frame["scale"]), [float(frame[f"centre_{axis}"]) for axis in "xyz"]
+    if not (1 / FARTHEST < scale < np.inf and (np.abs(centre) < FARTHEST).all() and 0 < bins.resolution <= LONGEST):
+        raise ValueError("the scale, centre or resolution is impossible")
+    xyz = atoms.xyz[order] / scale + centre
     values = {}
     if "b_name" in frame:
         restored = atoms.b_factor / float(frame["b_scale"]) + float(frame["b_offset"])
@@ -126,4 +133,7 @@ def from_atoms(atoms: Atoms) -> Structure:
 
 def parse_segment(words: list[str]) -> Segment:
     chain, chromosome, first, last, start, end, step = words
-    return Segment(chain, chromosome, int(first), int(last), int(start), int(end), int(step))
+    s = Segment(chain, chromosome, int(first), int(last), int(start), int(end), int(step))
+    if not (0 <= s.start < s.end <= 2 * LONGEST and 0 <= (s.last - s.first) * s.step < s.end - s.start and s.step > 0):
+        raise ValueError(f"residues {first} to {last} do not fit {start}-{end}")
+    return s

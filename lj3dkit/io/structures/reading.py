@@ -6,7 +6,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.structures.archive import load_result
-from lj3dkit.io.structures.atoms import from_atoms
+from lj3dkit.io.structures.atoms import FARTHEST, from_atoms
 from lj3dkit.io.structures.mmcif import read_mmcif
 from lj3dkit.io.structures.pdb import read_pdb
 from lj3dkit.io.structures.tables import in_order, read_n3d, read_table_structure
@@ -41,7 +41,7 @@ def read_structure(
     with open_text(path) as file:
         try:
             atoms = read_pdb(file) if suffix == ".pdb" else read_mmcif(file)
-            if not len(atoms.xyz) or not np.isfinite(atoms.xyz).all():
+            if not len(atoms.xyz) or not (np.abs(atoms.xyz) < FARTHEST).all():
                 raise InputError("it holds no atoms, or coordinates that are not finite")
             if atoms.frame:
                 return from_atoms(atoms)

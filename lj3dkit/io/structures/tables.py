@@ -1,5 +1,6 @@
 """Structures as text tables: 3DG in either dialect, nucle3d, N3D, and bare rows of coordinates."""
 
+import re
 from collections.abc import Sequence
 from itertools import chain as concatenated
 from pathlib import Path
@@ -9,8 +10,10 @@ import numpy as np
 from lj3dkit.analysis.loci import UNNAMED
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, MAX_BEADS, Bins
+from lj3dkit.io.structures.atoms import FARTHEST
 from lj3dkit.io.structures.threedg import DIP_C_UNIT, PARENTS
 from lj3dkit.io.text import Row, Table, is_comment, line_error, numbered_lines, split
+from lj3dkit.sizes import LONGEST
 from lj3dkit.structure import Structure
 
 _LAYOUTS = "`chromosome start x y z` (3DG) or `x y z`"
@@ -73,9 +76,7 @@ def _read_3dg(table: Table) -> Structure:
                 0, "column 3 looks like a bin's end; remove it, or add the header `chrom start end x y z`"
             )
     headers = (comment.replace(table.separator, " ").split() for comment in table.comments)
-    lengths = {
-        words[1]: int(words[2]) for words in headers if words[0] == "#chromosome:" and "".join(words[2:]).isdigit()
-    }
+    lengths = {words[1]: int(words[2]) for words in headers if words[0] == "#chromosome:" and _is_count(*words[2:])}
     dip_c = all(name.lower().endswith(PARENTS) for name in set(names))
     if dip_c:
         present = {name.lower() for name in set(names)}
@@ -100,14 +101,17 @@ def _read_nucle3d(path: Path, lines: list[tuple[int, str]]) -> Structure:
             key, *rest = line.split()
             settings[key.upper()] = " ".join(rest)
         elif not is_comment(line):
-            if not (settings.get("CHR") and settings.get("BINSIZE", "").isdigit() and int(settings["BINSIZE"])):
+            if not (settings.get("CHR") and _is_count(settings.get("BINSIZE", ""))):
                 raise line_error(path, number, "a bead comes before the lines `BINSIZE number` and `CHR name`")
             names.append(settings["CHR"])
             rows.append(Row(number, split(line, ",")))
     if not rows:
         raise InputError(f"{path} holds no beads; expected rows of `bin,x,y,z`")
     table, resolution = Table(path, ",", [], [], rows), int(settings["BINSIZE"])
-    bins, order = _bins(table, names, table.integers(0) * resolution, {}, resolution)
+    index = table.integers(0)
+    for row in np.flatnonzero(index > LONGEST // resolution)[:1]:
+        raise table.error(row, "this bin lies beyond position 10^12; check BINSIZE")
+    bins, order = _bins(table, names, index * resolution, {}, resolution)
     return Structure(bins, _coordinates(table, 1)[order])
 
 
@@ -119,7 +123,7 @@ def read_n3d(path: Path) -> Structure:
         fields = split(line, " ")
         if len(rows) < len(names):
             rows.append(Row(number, fields))
-        elif len(fields) == 3 and fields[1].isdecimal() and int(fields[1]) <= MAX_BEADS:
+        elif len(fields) == 3 and _is_count(fields[1]) and int(fields[1]) <= MAX_BEADS:
             names += [fields[0]] * int(fields[1])
         else:
             raise line_error(path, number, "expected the line `chromosome beads models` that opens an N3D chromosome")
@@ -130,6 +134,10 @@ def read_n3d(path: Path) -> Structure:
     return Structure(bins, _coordinates(table, 1)[order])
 
 
+def _is_count(*words: str) -> bool:
+    return re.fullmatch(r"[1-9][0-9]{0,11}", " ".join(words)) is not None
+
+
 def _column(table: Table, titles: Sequence[str], usual: int) -> int:
     """The column with one of these titles, if there is a header that names x, y and z."""
     header = table.header if table.titles else []
@@ -138,8 +146,8 @@ def _column(table: Table, titles: Sequence[str], usual: int) -> int:
 
 def _coordinates(table: Table, first: int) -> np.ndarray:
     xyz = np.column_stack([table.numbers(_column(table, (axis,), usual)) for usual, axis in enumerate("xyz", first)])
-    for row in np.flatnonzero(~np.isfinite(xyz).all(axis=1))[:1]:
-        raise table.error(row, "a coordinate is missing or not finite; remove the row")
+    for row in np.flatnonzero(~(np.abs(xyz) < FARTHEST).all(axis=1))[:1]:
+        raise table.error(row, "a coordinate is missing, not finite or absurdly large; remove the row")
     return xyz
 
 
