@@ -1,5 +1,7 @@
 """Draw chains as shaded tubes with NumPy alone, so that a picture needs no viewer and no graphics card."""
 
+import math
+
 import numpy as np
 from PIL import Image
 from scipy.ndimage import uniform_filter
@@ -31,24 +33,25 @@ class Tubes:
         scale = 0.47 * self.size / (reach + radius)
         self.radius = float(np.clip(radius * scale, 1, self.size / 90))
         xyz *= scale * np.array([1, -1, 1])  # rows of pixels run downward
-        self.centre = xyz.mean(axis=0)
+        self.centre = xyz.mean(axis=0).tolist()
         self.half_slab = np.inf if slab is None else slab * np.ptp(xyz[:, 2]) / 2
+        xyz = xyz.astype(np.float32)  # there are millions of spheres
         bond = xyz[bonds + 1] - xyz[bonds]
         spheres = np.ceil(np.linalg.norm(bond, axis=1) / max(1, self.radius / 4)).astype(int)
-        own = np.repeat(np.arange(len(bonds)), spheres)
-        along = (np.arange(len(own)) - (np.cumsum(spheres) - spheres)[own]) / spheres[own]
+        own = np.repeat(np.arange(len(bonds), dtype=np.int32), spheres)
+        along = np.divide(np.arange(len(own)) - (np.cumsum(spheres) - spheres)[own], spheres[own], dtype=np.float32)
         self.points = np.vstack([xyz, xyz[bonds[own]] + along[:, None] * bond[own]])
         self.colours = np.vstack([colours, colours[bonds[own] + (along > 0.5)]])
 
     def draw(self, degrees: float = 0) -> Image.Image:
         """The view after turning about the vertical axis."""
-        cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         x, y, z = self.points.T
         x, z = cos * x + sin * z, cos * z - sin * x
         off_centre = np.abs(z - (cos * self.centre[2] - sin * self.centre[0]))
         seen = np.flatnonzero(off_centre <= off_centre.min() + self.half_slab)
-        column, row = (np.round(axis[seen] + self.size / 2).astype(int) for axis in (x, y))
-        depth, sphere, light = self._nearest(row * self.size + column, z[seen].astype(np.float32))
+        column, row = (np.round(axis[seen] + self.size / 2).astype(np.int32) for axis in (x, y))
+        depth, sphere, light = self._nearest(row * self.size + column, z[seen])
         covered = np.isfinite(depth)
         # What lies behind its surroundings is darker, which is what lets the eye untangle the chains.
         window, floor = int(5 * self.radius + self.size / 80), depth[covered].min()
@@ -68,7 +71,7 @@ class Tubes:
         np.maximum.at(depth, pixel, z)
         front = np.flatnonzero(z == depth[pixel])  # of spheres centred on one pixel, only the nearest can show
         front = front[np.argsort(pixel[front])]
-        pixel, z = pixel[front], z[front]
+        pixel, z = pixel[front].astype(np.intp), z[front]
         steps = np.arange(-int(self.radius), int(self.radius) + 1)
         for down, right in steps[np.argwhere(np.hypot(steps[:, None], steps) <= self.radius)]:
             bulge = np.sqrt(max(self.radius**2 - down**2 - right**2, 0))

@@ -37,8 +37,8 @@ class Size(NamedTuple):
 
 SIZES = {
     "small": Size((4, "80Mb", 100_000, 10_000), chain=30, bulk=80, cells=1, jobs=1),
-    "usual": Size((20, "175Mb", 100_000, 100_000), chain=100, bulk=250, cells=4, jobs=1),
-    "large": Size((20, "175Mb", 10_000, 1_000_000), chain=1_000, bulk=790, cells=40, jobs=10),
+    "usual": Size((20, "175Mb", 200_000, 50_000), chain=100, bulk=250, cells=4, jobs=1),
+    "large": Size((20, "175Mb", 20_000, 500_000), chain=1_000, bulk=790, cells=40, jobs=10),
 }
 
 
@@ -60,6 +60,11 @@ def folding(method: str, input: str, file: str, resolution: str, **more: int) ->
 
 
 CASES = {
+    "simulate": Case(
+        "random",
+        "simulate -o out --name genome --chromosomes {chromosomes} --length {length} -r {resolution} --depth {depth}",
+        "write_cell(simulate({chromosomes}, length='{length}', resolution={resolution}, depth={depth}), 'out')",
+    ),
     "fold multiscale": folding("multiscale", "genome", "genome.pairs.gz", "{resolution}"),
     **{f"fold {name}": folding(name, "chain", "chain.pairs.gz", "500kb", models=2) for name in ("lj3d", "scl")},
     **{
@@ -90,11 +95,6 @@ CASES = {
         "write_bedgraph(read_structure('result'), 'radial', 'out/a.bedGraph')",
     ),
     "locate": Case("result", "locate result chr2:10Mb", "find_residues(read_structure('result').bins, 'chr2:10Mb')"),
-    "simulate": Case(
-        "genome",
-        "simulate -o out --chromosomes {chromosomes} --length {length} -r {resolution} --depth {depth}",
-        "write_cell(simulate({chromosomes}, length='{length}', resolution={resolution}, depth={depth}), 'out')",
-    ),
     "batch": Case(
         "cells",
         "batch cells -r 1Mb --write 3dg -o out/study",
@@ -103,6 +103,11 @@ CASES = {
     "bench": Case("suite", "bench suite.toml -o out/bench", "bench('suite.toml', 'out/bench')"),
     "plugins list": Case("nothing", "plugins list", ""),
     "plugins check": Case("nothing", "plugins check lj", ""),
+}
+# What these commands write is the input of later ones, which saves making it again.
+REUSED = {
+    "simulate": {name: name for name in ("genome.pairs.gz", "genome.truth.3dg.gz")},
+    "fold multiscale": {"fold": "result"},
 }
 LOADED = """cooler h5py pyarrow.csv scipy.optimize scipy.spatial scipy.stats tmtools Bio.PDB plotly.offline
 lj3dkit.pipeline lj3dkit.inspection lj3dkit.batch lj3dkit.harness.bench lj3dkit.harness.files lj3dkit.simulation
@@ -113,13 +118,16 @@ def prepare(input: str, size: Size) -> str:
     """Make an input in the current folder, unless it is there, and describe it."""
     chromosomes, length, resolution, depth = size.genome
     match input:
+        case "random":
+            return f"{depth:,} contacts"
         case "genome" | "result":
             if not Path("genome.pairs.gz").exists():
-                cell = lj3dkit.simulate(chromosomes, length=length, resolution=resolution, depth=depth, seed=11)
+                cell = lj3dkit.simulate(chromosomes, length=length, resolution=resolution, depth=depth)
                 lj3dkit.write_cell(cell, ".", "genome")
             if input == "result" and not Path("result").exists():
                 lj3dkit.fold("genome.pairs.gz", "result", method="multiscale", resolution=resolution, write="3dg")
-            return f"{len(lj3dkit.read_structure('genome.truth.3dg.gz').bins):,} beads, {depth:,} contacts"
+            beads = len(lj3dkit.read_structure("genome.truth.3dg.gz").bins)
+            return f"{beads:,} beads, {depth:,} contacts"
         case "chain":
             cell = lj3dkit.simulate(1, length=size.chain * 500_000, resolution="250kb", depth=3 * size.chain, seed=12)
             lj3dkit.write_cell(cell, ".", "chain", overwrite=True)
@@ -181,8 +189,9 @@ def row(name: str, size: str, described: str) -> str:
             Path("out").unlink(missing_ok=True)
             Path("out").symlink_to(scratch)
             cells += map(format, measure(text), (".2f", ".2f", ",.0f")) if text else ["", "", ""]
-            if name == "fold multiscale" and not Path("result").exists():
-                Path("out/fold").rename("result")  # saves folding it again for the commands that read one
+            for made, kept in REUSED.get(name, {}).items():
+                if not Path(kept).exists():
+                    Path("out", made).rename(kept)
     return f"| {' | '.join(cells)} |"
 
 
