@@ -146,6 +146,11 @@ def test_phases_follow_their_ends(read, names):
     assert (contacts.phase1.tolist(), contacts.phase2.tolist()) == ([-1, 1, -1], [0, 0, -1])
 
 
+def test_ends_that_pairtools_cannot_phase_are_unknown(read):
+    contacts = read(f"{PAIRS} pair_type phase1 phase2\n. 1 5 X 9 + + UU 1 !\n. ! 0 1 9 - + MU ! 0\n")
+    assert (contacts.phase1.tolist(), contacts.phase2.tolist()) == ([1], [-1])
+
+
 def test_hic_pro_alleles(read):
     contacts = read("r 1 1 + 1 9 - 30 a b 42 42 1-2\nr 1 2 + 1 9 - 30 a b 42 42 3-1\n")
     assert (contacts.phase1.tolist(), contacts.phase2.tolist()) == ([0, -1], [1, 0])

@@ -18,7 +18,7 @@ from lj3dkit.sizes import format_size
 
 SURE_PHASE = 0.75  # the probability from which a state counts as known
 _STATES = ("p00", "p01", "p10", "p11")
-_PHASES = {"0": 0, "1": 1, ".": -1, "": -1, "-1": -1, "0.0": 0, "1.0": 1, "nan": -1}
+_PHASES = {"0": 0, "1": 1, ".": -1, "!": -1, "": -1, "-1": -1, "0.0": 0, "1.0": 1, "nan": -1}
 _ALLELES = {"1": 0, "2": 1}  # HiC-Pro's 0 is unassigned, and its 3 a conflict
 _UNIQUE_PAIRS = ("UU", "UR", "RU", ".", "")
 
