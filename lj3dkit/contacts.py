@@ -65,6 +65,7 @@ class Source:
     rows: int = 0
     dropped: dict[str, int] = field(default_factory=dict)  # rows, by reason
     notes: tuple[str, ...] = ()  # assumptions that the user should hear of
+    sizes: dict[str, int] = field(default_factory=dict)  # of chromosomes used to their end: as the input states, else 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -12,6 +12,7 @@ from lj3dkit.sizes import format_size
 
 COPY_SUFFIXES = ("a", "b")  # haplotype 0 (Dip-C's paternal) and haplotype 1
 MAX_BEADS = 5_000_000
+UNNAMED = "unnamed"  # the chromosome of a file that names none
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,20 @@ def name_key(name: str) -> str:
 
 def find_chromosomes(name: str, names: Sequence[str]) -> list[int]:
     """Indices of what `name` means among `names`: itself in any spelling, or else its copies."""
-    if name in names:
-        return [names.index(name)]
-    key, keys = name_key(name), [name_key(other) for other in names]
-    same = [index for index, other in enumerate(keys) if other == key]
-    return same or [index for index, other in enumerate(keys) if other[:-1] == key and other[-1:] in COPY_SUFFIXES]
+    exact, by_key = _indexed(tuple(names))
+    if name in exact:
+        return [exact[name]]
+    key = name_key(name)
+    return [*by_key.get(key, ())] or sorted(index for suffix in COPY_SUFFIXES for index in by_key.get(key + suffix, ()))
+
+
+@lru_cache(maxsize=8)
+def _indexed(names: tuple[str, ...]) -> tuple[dict[str, int], dict[str, list[int]]]:
+    """Callers look up thousands of scaffolds in turn."""
+    by_key: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        by_key.setdefault(name_key(name), []).append(index)
+    return {name: index for index, name in enumerate(names)}, by_key
 
 
 def split_copies(names: Sequence[str]) -> list[tuple[str, int]]:
