@@ -15,6 +15,7 @@ from .analysis.theta import gaussian_theta as gaussian_theta
 from .analysis.tmscore import most_typical as most_typical
 from .analysis.tmscore import pairwise_tm_scores as pairwise_tm_scores
 from .analysis.tmscore import tm_score as tm_score
+from .analysis.unmapped import unmapped_bins as unmapped_bins
 from .authoring.conformance import check_plugin as check_plugin
 from .contacts import Contacts as Contacts
 from .contacts import Pairs as Pairs

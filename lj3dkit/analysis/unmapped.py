@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lj3dkit.genome import Bins
 from lj3dkit.structure import Structure
 
 SHORTEST = 2_000_000
@@ -10,7 +11,11 @@ EXPECTED, SHARE = 50, 0.02  # a stretch is long enough to expect 50 contacts, so
 
 def unmapped_beads(structure: Structure) -> np.ndarray:
     """Whether each bead lies in a long stretch with under 2% of the usual contacts. None does without `support`."""
-    bins, support = structure.bins, structure.values.get("support")
+    return unmapped_bins(structure.bins, structure.values.get("support"))
+
+
+def unmapped_bins(bins: Bins, support: np.ndarray | None) -> np.ndarray:
+    """`unmapped_beads`, from each bin's number of contacts."""
     unmapped = np.zeros(len(bins), bool)
     if support is None or not support.any():
         return unmapped

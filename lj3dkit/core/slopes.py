@@ -12,7 +12,7 @@ from lj3dkit.core.objective import SIZE_STEPS, SQUARES
 from lj3dkit.core.tables import Tables
 
 EDGES = slope_edges()
-RATE = 1.3  # of the step that would balance a bead's forces if the others stood still
+RATE = 1.3  # times the step that would balance a bead's forces if the others stood still
 MOMENTUM = 0.87
 LONGEST_STEP = 4.0  # lattice units; keeps steep walls from throwing beads
 
@@ -43,8 +43,8 @@ def differentiate(tables: Tables) -> Slopes:
     size, curvature, side = np.ones(tables.beads), np.zeros(1), 0
     if crowding := tables.crowding:
         size, curvature, side = crowding.size / SIZE_STEPS, np.diff(crowding.energy[::SIZE_STEPS], 2), crowding.side
-    pairs32, size, curvature = (a.astype(np.float32) for a in (np.stack([pull, stiffness], axis=2), size, curvature))
-    return Slopes(springs, pairs32, size, curvature, side)
+    slopes = np.stack([pull, stiffness], axis=2, dtype=np.float32)
+    return Slopes(springs, slopes, size.astype(np.float32), curvature.astype(np.float32), side)
 
 
 def relax(

@@ -10,7 +10,7 @@ from lj3dkit.terms import Crowding, ListedPairs, Shape
 
 WALL = 10.0  # the cost of reaching one lattice unit into a forbidden range; it grows with the square
 NARROWEST = 0.01  # a forbidden range narrower than this, such as exactly sqrt(8), means nothing off the lattice
-PROBES = np.union1d(np.arange(CLOSEST, 100, NARROWEST), DISTANCES[DISTANCES > 100])
+PROBES = np.append(np.arange(CLOSEST, 100, NARROWEST), DISTANCES[DISTANCES > 100])
 USE_LATTICE = "use a lattice schedule, such as --schedule multilevel"
 
 

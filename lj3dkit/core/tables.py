@@ -70,7 +70,7 @@ class Tables:
     def violations(self) -> "Tables":
         """Tables that are zero exactly where no rule is broken, and slope toward such a state elsewhere."""
         shapes = np.array([_distance_to_allowed(row == np.float32(FORBIDDEN)) for row in self.shapes], np.float32)
-        ruled = shapes.any(axis=1)
+        ruled = shapes.max(axis=1) > 0
         lists = [pairs._replace(weight=np.ones(len(pairs.first))) for pairs in self.lists if ruled[pairs.table].any()]
         soft = _distance_to_allowed(self.hard > 0).astype(np.float32)
         return Tables(self.beads, lists, shapes, soft, np.zeros_like(soft), None)

@@ -9,7 +9,7 @@ from lj3dkit.genome import Bins, split_copies
 from lj3dkit.sizes import format_size
 
 USUAL = (1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000, 5_000_000)
-PARTNERS_PER_BEAD = 2.0  # below this, the beads' places come more from the chain than from the data
+PARTNERS_PER_BEAD = 3.0  # below this, the beads' places come more from the chain than from the data
 FEWEST_BEADS = 30
 MOST_BEADS = 400_000
 # Bulk methods take a distance from each pair's frequency, so most pairs need one.
@@ -35,7 +35,7 @@ def choose_bins(contacts: Contacts, resolution: int | None, recipe: Recipe, note
 
 
 def supported_resolution(contacts: Contacts) -> int:
-    """The finest usual bin size at which a bead has, on average, two partners. Never finer than binned input."""
+    """The finest usual bin size at which a bead has, on average, three partners. Never finer than binned input."""
     if contacts.uneven_bins is not None:
         return contacts.uneven_bins.resolution
     length, candidates = genome_length(contacts), _candidates(contacts)

@@ -13,6 +13,7 @@ from lj3dkit.structure import Ensemble
 # In radii of gyration. Unrelated structures differ by over 1, which makes a sampling error of over 0.5.
 WELL_DETERMINED, PARTLY_DETERMINED = 0.1, 0.35
 MOST_COMPARED = 50
+FEWEST_HELD = 10  # fewer points always superpose well
 
 
 def assess(
@@ -35,6 +36,8 @@ def assess(
             variance += (((aligned[-1] - aligned[-2]) / 2) ** 2).sum(axis=1)
         values["uncertainty"] = np.sqrt(variance)
     verdict, reason = _verdict(between_models, sampling_error)
+    if len(ensemble) > 1 and (held := int((support > 0).sum())) < FEWEST_HELD:
+        verdict, reason = "poorly determined", f"only {held} beads have a contact, too few to fix a shape"
     figures = {
         "verdict": verdict,
         "verdict_reason": reason,
@@ -62,7 +65,6 @@ def _verdict(between_models: float | None, sampling_error: float | None) -> tupl
 
 
 def _spread(column: np.ndarray) -> dict[str, float]:
-    """np.quantile would import numpy.ma, which takes longer than the rest of the summary."""
     ordered = np.sort(column)
     shares = {"min": 0, "median": 0.5, "p90": 0.9, "max": 1}
     return {name: float(ordered[round(share * (len(ordered) - 1))]) for name, share in shares.items()}

@@ -21,6 +21,8 @@ def volume_scale(bins: Bins, xyz: np.ndarray) -> float:
     occupancy = []
     for shift in np.arange(4) / 4:
         cells = np.floor(sample / side + shift).astype(np.int64) @ [1 << 42, 1 << 21, 1]
-        occupancy.append((np.unique(cells, return_counts=True)[1] ** 2).sum() / len(sample) ** 2)
+        count = np.unique(cells, return_counts=True)[1]
+        # Squares suit evenly packed beads, and n (n - 1) random ones; chromatin lies between.
+        occupancy.append((count * (count - 0.5)).sum() / len(sample) ** 2)
     megabases = (bins.end - bins.start).sum() / 1e6
     return float(np.cbrt(np.mean(occupancy) * megabases) / side)

@@ -35,7 +35,7 @@ class Multilevel:
     final: float = parameter(0.4, "The last temperature.", above=0)
     annealed: int = parameter(1, "How many of the coarsest levels are annealed before they are relaxed.", least=0)
     steps: int = parameter(100, "Relaxation steps at the finest level; 0 only anneals.", least=0, most=10**6)
-    averaged: float = parameter(0.4, "The last share of a level, over which positions are averaged.", least=0, most=1)
+    averaged: float = parameter(0.5, "The last share of a level, over which positions are averaged.", least=0, most=1)
     rounds: int = parameter(2, "Imputations per level, for an imputer that uses the structure.", least=1, most=1000)
 
     def build(self, job: Job, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:

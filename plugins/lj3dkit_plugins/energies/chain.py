@@ -13,7 +13,7 @@ class Chain:
     c is the two beads' number of contacts over the mean, at most 2. Stretches that few contacts hold stay close.
     """
 
-    stiffness: float = lj3dkit.parameter(4.5, "The cost of a usual bond that is 8 lattice units long.", above=0)
+    stiffness: float = lj3dkit.parameter(3.8, "The cost of a usual bond that is 8 lattice units long.", above=0)
     tighten: float = lj3dkit.parameter(0.33, "How much stiffer a bond without contacts is.", least=0, most=0.9)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:

@@ -13,11 +13,11 @@ class Contact:
     It pulls from afar, but lets go of a contact that the others keep far apart, which is then most likely false.
     """
 
-    strength: float = lj3dkit.parameter(6.0, "Weight of a single contact.", above=0)
+    strength: float = lj3dkit.parameter(7.0, "Weight of a single contact.", above=0)
     power: float = lj3dkit.parameter(0.7, "Below 1, repeated contacts count for less.", least=0, most=1)
-    reach: float = lj3dkit.parameter(8.0, "Distance of the strongest pull, in lattice units.", least=0.1)
-    release: float = lj3dkit.parameter(40.0, "Distance at which the pull is halved, and past which it fades.", above=0)
-    adjacent: float = lj3dkit.parameter(0.7, "Factor for beads one or two apart, which touch anyway.", least=0)
+    reach: float = lj3dkit.parameter(9.0, "Distance of the strongest pull, in lattice units.", least=0.1)
+    release: float = lj3dkit.parameter(42.0, "Distance at which the pull is halved, and past which it fades.", above=0)
+    adjacent: float = lj3dkit.parameter(0.85, "Factor for beads one or two apart, which touch anyway.", least=0)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
         pairs = level.pairs

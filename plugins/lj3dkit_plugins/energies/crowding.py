@@ -5,6 +5,8 @@ import numpy as np
 
 import lj3dkit
 
+GAP_SIZE = 1 / 16  # with its full size, an unmappable stretch is squeezed far out of the nucleus
+
 
 @dataclass(frozen=True)
 class ExcludedVolume:
@@ -16,7 +18,7 @@ class ExcludedVolume:
 
     cost: float = lj3dkit.parameter(0.45, "Cost of sharing a cell.", least=0)
     per_contact: float = lj3dkit.parameter(0.2, "More contacts pull harder, so the cost grows with them.", least=0)
-    visibility: float = lj3dkit.parameter(0.45, "How far a bead's size follows its contacts.", least=0, most=0.9)
+    visibility: float = lj3dkit.parameter(0.35, "How far a bead's size follows its contacts.", least=0, most=0.9)
     power: float = lj3dkit.parameter(0.7, "As in the energy `contact`.", least=0, most=1)
     side: int = lj3dkit.parameter(8, "Side of a cell, in lattice units.", least=1, most=1000)
 
@@ -25,6 +27,7 @@ class ExcludedVolume:
         seen = level.pairs.weighted(np.minimum(count, count**self.power)).per_bead(len(level.bins))
         k = self.cost * (1 + self.per_contact * seen.mean())
         size = 1 + self.visibility * (np.minimum(seen / (seen.mean() or 1), 4) - 1)
+        size[lj3dkit.unmapped_bins(level.bins, seen)] = GAP_SIZE
         yield lj3dkit.Crowding(lambda beads: k * beads * (beads - 1) / 2, self.side, size)
 
 

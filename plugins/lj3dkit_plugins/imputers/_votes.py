@@ -34,7 +34,8 @@ def votes(contacts: lj3dkit.Contacts, homologues: float, tile: int) -> np.ndarra
 
     def heard(ballots: np.ndarray, listeners: np.ndarray | slice) -> np.ndarray:
         boxes = (np.array([np.bincount(t[voters], row, t.max() + 1) for row in ballots]) for t in tilings)
-        return sum((w * box).take(t[listeners], axis=1) for w, box, t in zip(worth, boxes, tilings, strict=True))
+        counts = ((w * box).take(t[listeners], axis=1) for w, box, t in zip(worth, boxes, tilings, strict=True))
+        return sum(counts, np.zeros(()))
 
     before = prior(contacts[voters], homologues)
     ballots = normalised(before)

@@ -15,7 +15,7 @@ class Tally(NamedTuple):
     """Contacts with the same two bins and the same known ends, as one group. The wide arrays are (state, group)."""
 
     group: np.ndarray  # per contact
-    count: np.ndarray  # per group
+    size: np.ndarray  # contacts per group
     prior: np.ndarray
     votes: np.ndarray
     pairs: lj3dkit.Pairs
@@ -35,7 +35,7 @@ class Haplotypes:
     tile: lj3dkit.Size = lj3dkit.parameter(1_000_000, "Side of the smallest tile of the map whose contacts vote.")
     trust: float = lj3dkit.parameter(0.5, "Weight of the votes beside the structure.", least=0, most=4)
     reach: float = lj3dkit.parameter(2.5, "Range of a contact, in root mean square bond lengths.", least=0.1)
-    sure: float = lj3dkit.parameter(0.7, "Without a structure, only likelier states are used.", least=0, most=0.99)
+    sure: float = lj3dkit.parameter(0.6, "Without a structure, only likelier states are used.", least=0, most=0.99)
     coarsest: lj3dkit.Size = lj3dkit.parameter(2_000_000, "Coarser structures are too blurred to be consulted.")
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
@@ -48,7 +48,7 @@ class Haplotypes:
         else:
             chance = self._chances(tally, level.bins, level.xyz)
             chance[chance < FAINTEST] = 0
-        weight = np.bincount(tally.pair.ravel(), (chance * tally.count).ravel(), len(tally.pairs) + 1)[:-1]
+        weight = np.bincount(tally.pair.ravel(), (chance * tally.size).ravel(), len(tally.pairs) + 1)[:-1]
         return tally.pairs.weighted(weight)[weight > 0]
 
     def haplotypes(self, level: lj3dkit.Level) -> np.ndarray:
