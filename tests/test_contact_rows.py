@@ -108,6 +108,15 @@ def test_sizes_come_from_the_most_trusted_source(read):
     assert rows_of(read("1 0 1 80\n")) == [("1", 0, "1", 79)]
 
 
+@pytest.mark.parametrize("header", ["", "#chromsize: chr1 5000\n"])
+@pytest.mark.parametrize("first", [{}, {"region": "chr1:0-900"}, {"assembly": "mm10"}])
+@pytest.mark.parametrize("second", [{"assembly": "mm9"}, {"chrom_sizes": "sizes"}])
+def test_sizes_given_later_rank_as_if_given_at_once(read, tmp_path, header, first, second):
+    (tmp_path / "sizes").write_text("chr1 7000\n")
+    selected = read_contacts(read(header + GOOD, **first), chrom="1")
+    assert read_contacts(selected, **second).chromosomes == read(header + GOOD, **first | second).chromosomes
+
+
 def test_assemblies_match_bioframe():
     import bioframe
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.errors import InputError
-from lj3dkit.genome import Bins, find_chromosomes
+from lj3dkit.genome import UNNAMED, Bins, find_chromosomes
 from lj3dkit.structure import Structure
 
 NEARLY_ALL = 0.9
-UNNAMED = "unnamed"  # what readers call the chromosome of a file that names none
 
 
 def chains_named(name: str, names: Sequence[str], bins: Bins) -> list[int]:

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from lj3dkit.analysis.imaging import Measured
-from lj3dkit.analysis.loci import UNNAMED
 from lj3dkit.contacts import Contacts, Source
 from lj3dkit.errors import InputError
-from lj3dkit.genome import Bins, Chromosome
+from lj3dkit.genome import UNNAMED, Bins, Chromosome
 from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.text import Table, is_number, read_table
 from lj3dkit.io.tracks import read_bed_table, table_intervals

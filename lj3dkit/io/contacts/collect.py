@@ -63,7 +63,8 @@ def collect(stream: Stream, path: str | None, options: ReadOptions, resolution: 
 
     if merger.added_mirrors:
         stream.notes.append("The two triangles of the matrix differ, so they are added.")
-    source = Source(path, stream.format, selection.rows, dict(selection.dropped + merger.dropped), tuple(stream.notes))
+    dropped = dict(selection.dropped + merger.dropped)
+    source = Source(path, stream.format, selection.rows, dropped, tuple(stream.notes), selection.sizes(chromosomes))
     (chrom1, pos1, phase1), (chrom2, pos2, phase2) = _unpack(links.first), _unpack(links.second)
     is_phased = phase1.max() >= 0 or phase2.max() >= 0
     return Contacts(

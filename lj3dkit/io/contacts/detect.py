@@ -10,10 +10,19 @@ from pathlib import Path
 import numpy as np
 
 from lj3dkit.errors import InputError
-from lj3dkit.io import text
 from lj3dkit.io.contacts.grid import Grid
 from lj3dkit.io.contacts.layouts import LAYOUTS, NAMED_ONLY, Layout, named_layout, named_roles
-from lj3dkit.io.text import Table, is_comment, is_grouped, is_number, line_error, not_a_number, numbered_lines, quoted
+from lj3dkit.io.text import (
+    Table,
+    is_comment,
+    is_grouped,
+    is_number,
+    is_whole,
+    line_error,
+    not_a_number,
+    numbered_lines,
+    quoted,
+)
 from lj3dkit.io.tracks import listed
 
 DENSE = Layout("dense", "")
@@ -220,14 +229,10 @@ def _check_columns(table: Table, layout: Layout) -> None:
     advice = f"Is a column missing? If the columns are indeed `{layout.columns}`, give --format {layout.name}"
     if (column := _chromosome_like(table, layout)) is not None:
         raise _misfit(table, f"column {column + 1} holds only small numbers, like chromosome names. {advice}")
-    if layout.name == "four-column" and "count" in layout.roles and _ends_in_haplotypes(table):
-        raise _misfit(table, f"column 5 holds only 0 and 1, like haplotypes. {advice}")
-
-
-def _ends_in_haplotypes(table: Table) -> bool:
-    """A list of contacts has no use for counts of 0, nor a chromosome called 0."""
-    third, fifth = ({"".join(row.fields[column : column + 1]) for row in table.rows} for column in (2, 4))
-    return fifth <= {"0", "1"} and ("0" in fifth or (third <= {"0", "1"} and "0" in third))
+    # Dip-C's columns less one. A list has no use for counts of 0, or for a chromosome called 0.
+    for column in (2, 4) if layout.columns == "chrom1 pos1 chrom2 pos2 count" else ():
+        if {"0"} <= {"".join(row.fields[column : column + 1]) for row in table.rows} <= {"0", "1", "."}:
+            raise _misfit(table, f"column {column + 1} holds only 0 and 1, like haplotypes. {advice}")
 
 
 def _chromosome_like(table: Table, layout: Layout) -> int | None:
@@ -282,7 +287,7 @@ def _scores_may_be_counts(table: Table) -> bool:
     if len(scores) < 2 or not all(map(is_number, scores)):
         return False
     start, end = (np.append(table.numbers(column), table.numbers(column + 3)) for column in (1, 2))
-    are_positions = bool(text.is_whole(np.append(start, end)).all())
+    are_positions = bool(is_whole(np.append(start, end)).all())
     return are_positions and Grid.of(start.astype(np.int64), end.astype(np.int64)) is not None
 
 

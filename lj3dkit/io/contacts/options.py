@@ -8,10 +8,9 @@ from numbers import Integral
 from typing import Any
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, Chromosome, name_key
+from lj3dkit.genome import COPY_SUFFIXES, UNNAMED, Chromosome, name_key
 from lj3dkit.sizes import LONGEST, parse_size
 
-UNNAMED = "unnamed"
 FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
 _SCAFFOLD = re.compile(
     r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605|nc_012920"

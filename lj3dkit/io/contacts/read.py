@@ -19,7 +19,7 @@ from lj3dkit.io.contacts.options import ReadOptions
 from lj3dkit.io.contacts.parser import Parser
 from lj3dkit.io.contacts.rows import Stream
 from lj3dkit.io.text import existing_file, quoted
-from lj3dkit.sizes import LONGEST, parse_size
+from lj3dkit.sizes import parse_size
 
 _SIGNATURES = {b"\x89HDF": ("cool", "mcool", "scool"), b"HIC\0": ("hic",), b"\x93NUM": ("npy", "dense")}
 _TEXT_FORMATS = {*(layout.name for layout in (*LAYOUTS, *NAMED_ONLY)), *detect.PAIRS_FORMATS, "dense"}
@@ -70,14 +70,18 @@ def _select(contacts: Contacts, options: ReadOptions, resolution: int | None) ->
     if not (options.chosen or options.exclude or options.assembly or options.chrom_sizes):
         return contacts
     stream = memory.contacts_stream(contacts)
-    if options.assembly or options.chrom_sizes:  # they replace sizes that may have been guessed
-        stream.spans = {name: span if span[0] else (0, LONGEST) for name, span in stream.spans.items()}
+    is_resized = options.assembly or options.chrom_sizes
+    if is_resized:  # the sources of sizes rank as they do for a file; a region keeps its end
+        stream.sizes = {name: before.sizes[name] for name in contacts.names if before.sizes.get(name)}
+        stream.spans = {name: span for name, span in stream.spans.items() if name not in before.sizes}
     selected = collect(stream, None, replace(options, scaffolds=True), resolution)
+    uncut = {c.name for c in {*selected.chromosomes} & {*contacts.chromosomes}}
     source = replace(
         before,
         rows=before.rows or len(contacts),
         dropped=dict(Counter(before.dropped) + Counter(selected.source.dropped)),
         notes=tuple(dict.fromkeys(before.notes + selected.source.notes)),
+        sizes=selected.source.sizes if is_resized else {n: size for n, size in before.sizes.items() if n in uncut},
     )
     return replace(selected, source=source)
 

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import Bins, Chromosome, name_key
+from lj3dkit.genome import UNNAMED, Bins, Chromosome, name_key
 from lj3dkit.io.contacts import assemblies, loci
-from lj3dkit.io.contacts.options import UNNAMED, ReadOptions, copy_name, is_scaffold, means
+from lj3dkit.io.contacts.options import ReadOptions, copy_name, is_scaffold, means
 from lj3dkit.io.contacts.rows import LEAST_COUNT, MOST_COUNT, Ends, Rows, Stream
 from lj3dkit.io.tracks import Cover, listed, read_bed
 from lj3dkit.sizes import LONGEST
 
 MAX_CHROMOSOMES = 30_000
+_HEADER = "the input's header"
 _UNMAPPED = ("!", "*", ".")
 _REASONS = ("unmapped", "scaffolds and organelles", "other chromosomes")
 
@@ -111,6 +112,19 @@ class Selection:
         self._note(used)
         return tuple(self._chromosome(entry) for entry in used), place
 
+    def sizes(self, chromosomes: tuple[Chromosome, ...]) -> dict[str, int]:
+        """Those that no region or matrix cuts short, with the size that a header or a file of sizes states, or 0."""
+        stated = [
+            sizes for origin, sizes in self._size_sources.items() if origin in (self.options.chrom_sizes, _HEADER)
+        ]
+        whole = {}
+        for chromosome in chromosomes:
+            name, entry = chromosome.name, self._entry(chromosome.name)
+            is_cut = chromosome.end != entry.size and (entry.window or name in self.stream.spans)
+            if not (is_cut or chromosome.start):
+                whole[name] = chromosome.end if any(assemblies.size_of(name, sizes) for sizes in stated) else 0
+        return whole
+
     def _entry(self, name: str) -> _Entry:
         name = copy_name(name)
         key = name_key(name)
@@ -206,7 +220,7 @@ def _size_sources(stream: Stream, options: ReadOptions) -> dict[str, dict[str, i
     if options.chrom_sizes:
         sources[options.chrom_sizes] = assemblies.read_chrom_sizes(options.chrom_sizes)
     if stream.sizes:
-        sources["the input's header"] = assemblies.by_key(stream.sizes)
+        sources[_HEADER] = assemblies.by_key(stream.sizes)
     if options.assembly:
         sources[options.assembly] = assemblies.assembly_sizes(options.assembly)
     elif not sources and stream.assembly and assemblies.find_assembly(stream.assembly):

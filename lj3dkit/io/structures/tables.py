@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from lj3dkit.analysis.loci import UNNAMED
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, MAX_BEADS, Bins
+from lj3dkit.genome import COPY_SUFFIXES, MAX_BEADS, UNNAMED, Bins
 from lj3dkit.io.structures.atoms import FARTHEST
 from lj3dkit.io.structures.threedg import DIP_C_UNIT, PARENTS
 from lj3dkit.io.text import Row, Table, is_comment, line_error, numbered_lines, split
