@@ -68,7 +68,7 @@ def read_input(contacts: Any, request: Request) -> tuple[Contacts, dict[str, Any
         name: os.path.abspath(value) if name in FILE_OPTIONS else value for name, value in request.reading.items()
     }
     if isinstance(source, str | os.PathLike):
-        described = {"path": os.path.abspath(source), "sha256": input_checksum(source), **described}
+        described = {"path": os.path.abspath(source), "sha256": input_checksum(os.fspath(source)), **described}
         if contacts is None and request.recorded_input.get("sha256") not in (None, described["sha256"]):
             raise InputError(f"{source} has changed since that run; to fold it as it is now, name it beside --config")
     return read_contacts(source, resolution=request.resolution, **request.reading), described

@@ -78,7 +78,7 @@ def _on_one_chromosome(label: str, blocks: Iterable[Block]) -> Iterator[Block]:
             for kind, factor in enumerate((1, np.minimum(first, second), np.maximum(first, second))):
                 moments[side, kind] += np.sum(np.where(inside, count, 0) * factor)
         yield block
-    if (moments[:, 0] > 0).all() and not np.allclose(*moments, rtol=1e-5, atol=0):
+    if (moments[:, 0] > 0).all() and not np.allclose(moments[0], moments[1], rtol=1e-5, atol=0):
         raise InputError(
             f"{label} has pixels on both sides of the diagonal that do not mirror each other, as a dump of two "
             "different chromosomes has; write such rows as `chrom1 pos1 chrom2 pos2 count`. "
