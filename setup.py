@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, find_packages, setup
+from setuptools import Extension, find_namespace_packages, find_packages, setup
 
 # No fast-math and no fused multiply-add, so that a seed gives the same structure on every processor.
 FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-ffp-contract=off"]
@@ -17,7 +17,8 @@ extensions = [
     for source in sorted(Path(root, package).rglob("*.pyx"))
 ]
 setup(
-    packages=find_packages(include=["lj3dkit", "lj3dkit.*"]) + find_packages("plugins"),
+    packages=find_namespace_packages(include=["lj3dkit", "lj3dkit.*"], exclude=["*.__pycache__"])
+    + find_packages("plugins"),
     package_dir={"lj3dkit": "lj3dkit", "lj3dkit_plugins": "plugins/lj3dkit_plugins"},
     ext_modules=cythonize(
         extensions,

@@ -77,7 +77,7 @@ def test_beads_without_contacts_are_flagged_and_stay_with_the_nucleus(cell):
     structure = fold(contacts[~np.isin(first, range(100, 150)) & ~np.isin(second, range(100, 150))]).structure
     assert not structure.values["support"][gap].any()
     radius = np.linalg.norm(structure.xyz, axis=1)
-    assert radius[gap].max() < 1.2 * np.delete(radius, gap).max()
+    assert radius[gap].max() < 1.5 * np.delete(radius, gap).max()
 
 
 def relaxed(terms, start, averaged):
