@@ -140,7 +140,7 @@ def prepare(input: str, size: Size) -> str:
             for number in range(size.cells):
                 if not (path := Path(f"cells/{number}.pairs.gz")).exists():
                     lj3dkit.write_pairs(lj3dkit.simulate(resolution="500kb", depth=5_000, seed=number).contacts, path)
-            return f"{size.cells} cells of 240 beads"
+            return f"{size.cells} × 240 beads"  # noqa: RUF001
         case "suite":
             dataset = '[datasets.cell]\nsimulate = { depth = 5000, resolution = "500kb" }\nresolution = "1Mb"'
             Path("suite.toml").write_text(f"seeds = {size.jobs}\n{dataset}\n[methods.multiscale]\n")
