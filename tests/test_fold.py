@@ -26,6 +26,7 @@ def models(folder):
 def test_the_default_folder_holds_every_output_and_the_function_agrees(cli, cell, tmp_path):
     printed = cli("fold", cell, "-o", tmp_path / "out", "--json")
     summary = json.loads((tmp_path / "out/summary.json").read_text())
+    assert len(summary.pop("bead_values")["uncertainty"]) == summary["beads"]
     assert json.loads(printed.stdout) == summary
     written = {path.name for path in (tmp_path / "out").iterdir()}
     assert written >= {"model.cif", "model.pdb", "model.3dg", "ensemble.npz", "run.toml", "report.html"}

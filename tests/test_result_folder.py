@@ -30,7 +30,9 @@ def test_a_result_comes_back_exactly(tmp_path):
     assert save(folder, ("cif", "pdb", "3dg")) == []
     assert names(folder) == ALWAYS | {"model.cif", "model.pdb", "model.3dg"}
     back = load_result(folder)
-    assert back.summary == RESULT.summary == json.loads((folder / "summary.json").read_text())
+    written = json.loads((folder / "summary.json").read_text())
+    assert written.pop("bead_values")["support"] == RESULT.ensemble.values["support"].tolist()
+    assert back.summary == RESULT.summary == written
     assert back.settings == RESULT.settings == tomllib.loads((folder / "run.toml").read_text())
     assert (back.selected, back.ensemble.unit, back.contacts.source) == (1, "test units", RESULT.contacts.source)
     assert back.contacts.chromosomes == RESULT.contacts.chromosomes

@@ -1,5 +1,6 @@
 """The folder that `fold` writes."""
 
+import json
 import os
 import tempfile
 from collections.abc import Collection, Iterator
@@ -75,6 +76,14 @@ def _move_in(scratch: Path, folder: Path) -> None:
         path.replace(folder / path.name)
 
 
+def _summary_text(result: Result) -> str:
+    """The summary, indented, and last each bead's values, on one line so that the file stays readable."""
+    values = result.ensemble.values
+    columns = {name: values[name].round(4).tolist() for name in ("support", "uncertainty") if name in values}
+    head, _, tail = to_json(result.summary | {"bead_values": None}, indent=2).rpartition("null")
+    return f"{head}{json.dumps(columns)}{tail}\n"
+
+
 def write_result(result: Result, scratch: Path, formats: Collection[str] = FORMATS) -> list[str]:
     """Write the lossless files, and the selected model in each of `formats`. Returns notes for the user."""
     if unknown := set(formats) - set(FORMATS):
@@ -84,7 +93,7 @@ def write_result(result: Result, scratch: Path, formats: Collection[str] = FORMA
     if notes:
         result = replace(result, summary=result.summary | {"notes": [*result.summary.get("notes", ()), *notes]})
     write_archive(result, scratch / ARCHIVE)
-    (scratch / "summary.json").write_text(to_json(result.summary, indent=2) + "\n", encoding="utf-8")
+    (scratch / "summary.json").write_text(_summary_text(result), encoding="utf-8")
     (scratch / "run.toml").write_text(tomli_w.dumps(result.settings), encoding="utf-8")
     for suffix in FORMATS:
         if suffix in formats and not (suffix == "pdb" and obstacle):
