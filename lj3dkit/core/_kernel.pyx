@@ -6,7 +6,7 @@ cimport cython
 from libc.math cimport INFINITY, ceil, sqrt
 from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
 from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
@@ -242,6 +242,8 @@ cdef class Kernel:
             memcpy(&self.gathered[k], &sites[partners[k].bead], sizeof(Site))
         both_squares(<int16_t*>self.gathered, (count - 1) // VECTOR + 1, <int16_t*>ends, self.level_from, self.squares)
         for k in range(0, count - 3, 4):  # in fours, so that few additions wait for the last
+            if memcmp(&self.squares[k], &self.squares[BLOCK + k], 4 * sizeof(int16_t)) == 0:
+                continue  # all four are out of range
             change += (self.measured_change(partners, k) + self.measured_change(partners, k + 1)) + (
                 self.measured_change(partners, k + 2) + self.measured_change(partners, k + 3)
             )
