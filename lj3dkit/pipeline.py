@@ -12,7 +12,9 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.folding.request import Request, make_request, whole_number
 from lj3dkit.folding.run import fold_contacts
+from lj3dkit.genome import Bins
 from lj3dkit.io.contacts import read_contacts, write_pairs
+from lj3dkit.genome import Bins
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
 from lj3dkit.io.text import existing_file
@@ -20,6 +22,7 @@ from lj3dkit.io.tracks import read_track
 from lj3dkit.parameters import unknown
 from lj3dkit.registry import Registry
 from lj3dkit.result import Result
+from lj3dkit.sizes import LONGEST
 
 OUTPUTS = (*FORMATS, "report")
 HAPLOTYPES = "haplotypes"  # only written when asked for
@@ -84,6 +87,8 @@ def fold_input(
     progress: bool = False,
 ) -> Result:
     """Fold what `read_input` gave, and lay the track along the beads."""
+    if track is not None:  # a faulty track should not cost a fold
+        read_track(track, Bins.regular(contacts.chromosomes, LONGEST))
     result = fold_contacts(contacts, request, registry, threads, progress)
     result.settings["input"] = described
     if track is not None:

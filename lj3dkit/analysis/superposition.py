@@ -5,9 +5,15 @@ import numpy as np
 from lj3dkit.errors import InputError
 
 
+def centre(xyz: np.ndarray) -> np.ndarray:
+    """The mean point. `mean(axis=0)` is several times slower on three columns."""
+    return np.einsum("ij->j", np.asarray(xyz, np.float64)) / len(xyz)
+
+
 def radius_of_gyration(xyz: np.ndarray) -> float:
     """The root mean square distance of the points from their centre."""
-    return float(np.sqrt(np.var(np.asarray(xyz, np.float64), axis=0).sum()))
+    offsets = np.asarray(xyz, np.float64) - centre(xyz)
+    return float(np.sqrt(np.einsum("ij,ij->", offsets, offsets) / len(offsets)))
 
 
 def normalised(xyz: np.ndarray) -> np.ndarray:
@@ -15,7 +21,7 @@ def normalised(xyz: np.ndarray) -> np.ndarray:
     xyz = np.asarray(xyz, np.float64)
     if not np.isfinite(xyz).all():
         raise InputError("structures can only be compared on finite coordinates; remove the beads that have none")
-    return (xyz - xyz.mean(axis=0)) / (radius_of_gyration(xyz) or 1.0)
+    return (xyz - centre(xyz)) / (radius_of_gyration(xyz) or 1.0)
 
 
 def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice | None = None) -> np.ndarray:
@@ -28,7 +34,7 @@ def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice
     fitted = mobile[rows]
     left, _, right = np.linalg.svd(normalised(fitted).T @ normalised(target))
     scale = radius_of_gyration(target) / (radius_of_gyration(fitted) or 1.0)
-    return (mobile - fitted.mean(axis=0)) @ (scale * left @ right) + target.mean(axis=0)
+    return (mobile - centre(fitted)) @ (scale * left @ right) + centre(target)
 
 
 def rmsd(a: np.ndarray, b: np.ndarray) -> float:

@@ -33,7 +33,7 @@ class Staged:
     refine_temperature: float = parameter(0.1, "The temperature of those attempts.", above=0)
 
     def build(self, job: Job, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
-        coarse = self.coarse > job.bins.resolution and len(job.counts(self.coarse).pairs) > 0
+        coarse = self.coarse > job.bins.resolution and len(job.counts(self.coarse).bins.bonds) > 0
         model = self._anneal(job, self.coarse if coarse else job.bins.resolution, rng, advance)
         return self._refine(job, model, rng) if coarse else model
 
