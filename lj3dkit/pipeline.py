@@ -11,10 +11,9 @@ from typing import Any
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.folding.request import Request, make_request, whole_number
-from lj3dkit.folding.run import fold_contacts
+from lj3dkit.folding.run import PHASING_IMPUTER, fold_contacts
 from lj3dkit.genome import Bins
 from lj3dkit.io.contacts import read_contacts, write_pairs
-from lj3dkit.genome import Bins
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
 from lj3dkit.io.text import existing_file
@@ -49,12 +48,13 @@ def fold(
     threads = whole_number("threads", threads, 1, 4096) or available_cores()
     if output is not None:
         check_destination(output, overwrite)
-    if track is not None:
-        existing_file(track)
     registry = Registry(request.plugins)
     if request.method is not None:
-        # A mistyped name need not wait for a large file to be read. Parameters do: the contacts may choose the imputer.
-        replace(request, parameters={}).recipe(registry, request.method)
+        # A mistyped name need not wait for a large file to be read. The imputer's must: the contacts may choose it.
+        settled = {
+            k: v for k, v in request.parameters.items() if k.partition(".")[0] not in ("imputer", PHASING_IMPUTER)
+        }
+        replace(request, parameters=settled).recipe(registry, request.method)
     loaded, described = read_input(contacts, request)
     result = fold_input(loaded, described, request, registry, track, threads, progress)
     if output is not None:

@@ -78,6 +78,11 @@ def test_copies_can_be_overridden_but_are_never_merged_in_silence(male):
         lj3dkit.fold(male[1], single_copy="chr7", **OPTIONS)
 
 
+def test_the_imputer_that_the_contacts_choose_takes_parameters(male):
+    settings = lj3dkit.fold(male[1], parameters={"imputer.homologues": 0.05}, **OPTIONS).settings
+    assert (settings["imputer"]["name"], settings["imputer"]["homologues"]) == ("haplotype", 0.05)
+
+
 def test_real_unimputed_contacts_fold_into_four_chains(shared):
     path = shared / "data/tan2018/gm12878_11.clean.chr21_22.con.txt.gz"
     summary = lj3dkit.fold(path, chrom="21,22", resolution="100kb", models=1).summary

@@ -131,11 +131,9 @@ def test_two_beads_and_a_one_bin_chromosome_fold(tmp_path, method):
 
 def test_ctrl_c_stops_an_endless_run_that_shows_its_progress(cell, tmp_path):
     endless = ["--set", "schedule.sweeps=10000000", "--progress", "-o", tmp_path / "out"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "lj3dkit", "fold", cell, *endless],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    # A test run in the background may have inherited an ignored SIGINT.
+    start = "import signal as s; s.signal(s.SIGINT, s.default_int_handler); from lj3dkit.cli import main; main()"
+    with subprocess.Popen([sys.executable, "-c", start, "fold", cell, *endless], stderr=subprocess.PIPE) as process:
         try:
             assert b"remaining" in process.stderr.read1(200)
             process.send_signal(signal.SIGINT)
