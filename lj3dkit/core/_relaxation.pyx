@@ -20,13 +20,14 @@ cdef enum:
     SLOPES = 31 << SLOPE_BITS
 
 cdef struct Slope:
-    float pull  # force over distance
+    float pull  # force over distance is pull + rise x (1 + d^2)
+    float rise
     float stiffness
 
 cdef packed struct Spring:
     int32_t first
     int32_t second
-    int32_t table  # where its slopes start
+    int32_t table
     float weight
 
 cdef struct Quad:  # x, y, z and one more number: the compiler makes one vector operation of a loop over them
@@ -117,11 +118,12 @@ cdef class Relaxation:
         cdef Quad* force = <Quad*>&self.force[0, 0]
         cdef const Spring* springs
         cdef Quad[BLOCK] gaps
-        cdef int32_t[BLOCK] entries
+        cdef float[BLOCK] squares
         cdef Quad first, second, sign = Quad([1, 1, 1, -1])  # both ends stiffen
         cdef Slope slope
         cdef Py_ssize_t start = 0, total = self.springs.shape[0] - 1, count, n
         cdef float square
+        cdef int32_t entry
         cdef int k
         while start < total:
             springs, count = &self.springs[start], min(total - start, BLOCK)
@@ -134,10 +136,11 @@ cdef class Relaxation:
                 square = ONE
                 for k in range(4):
                     square += gaps[n].at[k] * gaps[n].at[k]
-                entries[n] = (float_bits(square) >> (MANTISSA_BITS - SLOPE_BITS)) - (EXPONENT_BIAS << SLOPE_BITS)
+                squares[n] = square
             for n in range(count):
-                slope = slopes[springs[n].table * SLOPES + entries[n]]
-                gaps[n] = scaled(gaps[n], springs[n].weight * slope.pull)
+                entry = (float_bits(squares[n]) >> (MANTISSA_BITS - SLOPE_BITS)) - (EXPONENT_BIAS << SLOPE_BITS)
+                slope = slopes[springs[n].table * SLOPES + entry]
+                gaps[n] = scaled(gaps[n], springs[n].weight * (slope.pull + slope.rise * squares[n]))
                 gaps[n].at[3] = abs(springs[n].weight) * slope.stiffness
             for n in range(count):
                 first = force[springs[n].first]

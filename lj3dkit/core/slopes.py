@@ -19,7 +19,7 @@ LONGEST_STEP = 4.0  # lattice units; keeps steep walls from throwing beads
 
 class Slopes(NamedTuple):
     springs: np.ndarray
-    pairs: np.ndarray  # (class, interval of d^2, (force over distance, stiffness))
+    pairs: np.ndarray  # (class, interval of d^2, (pull, rise, stiffness))
     size: np.ndarray
     curvature: np.ndarray
     side: int  # 0 without crowding
@@ -31,10 +31,11 @@ def can_relax(tables: Tables) -> bool:
 
 
 def differentiate(tables: Tables) -> Slopes:
-    energy = np.array([np.interp(EDGES, SQUARES, row) for row in tables.shapes])
-    pull = 2 * np.diff(energy) / np.diff(EDGES)
-    distance = np.sqrt((EDGES[1:] + EDGES[:-1]) / 2)
-    stiffness = np.maximum(np.abs(pull), np.gradient(pull * distance, distance, axis=1))
+    between = (SQUARES[1:] + SQUARES[:-1]) / 2
+    pull = np.array([np.interp(EDGES, between, 2 * np.diff(row) / np.diff(SQUARES)) for row in tables.shapes])
+    # Within an entry the pull is linear in 1 + d^2: on a staircase, stiff springs would never come to rest.
+    rise = np.diff(pull) / np.diff(EDGES)
+    stiffness = np.maximum(np.abs(pull[:, :-1]), pull[:, :-1] + 2 * EDGES[:-1] * rise)
     springs, start = np.zeros(tables.pair_count + 1, SPRING), 0
     for pairs in tables.lists:
         for name, column in pairs._asdict().items():
@@ -43,7 +44,7 @@ def differentiate(tables: Tables) -> Slopes:
     size, curvature, side = np.ones(tables.beads), np.zeros(1), 0
     if crowding := tables.crowding:
         size, curvature, side = crowding.size / SIZE_STEPS, np.diff(crowding.energy[::SIZE_STEPS], 2), crowding.side
-    slopes = np.stack([pull, stiffness], axis=2, dtype=np.float32)
+    slopes = np.stack([pull[:, :-1] - rise * (1 + EDGES[:-1]), rise, stiffness], axis=2, dtype=np.float32)
     return Slopes(springs, slopes, size.astype(np.float32), curvature.astype(np.float32), side)
 
 
