@@ -7,6 +7,7 @@ import numpy as np
 from xopen import xopen
 
 from lj3dkit.analysis.polymer import radial_position
+from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, split_copies
 from lj3dkit.io.atomic import atomic_file
@@ -57,6 +58,8 @@ def write_bedgraph(
     "mean" for their average, or "both" to keep the names chr1a and chr1b.
     """
     bins, values = structure.bins, named_values(structure, name)
+    if name == "radial":  # no contact places these beads
+        values = np.where(unmapped_beads(structure), np.nan, values)
     copies = [(chain, -1) for chain in bins.names] if copy == "both" else split_copies(bins.names)
     if copy not in (*COPY_SUFFIXES, "mean", "both") and any(haplotype >= 0 for _, haplotype in copies):
         raise InputError("this structure has two copies of its chromosomes; choose --copy a, b, mean or both")
