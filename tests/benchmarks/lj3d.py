@@ -32,9 +32,16 @@ bins, contacts = coarse.ensemble.bins, coarse.contacts
 theta = lj3dkit.gaussian_theta(contacts.binned(bins), bins)
 print(f"Pearson(theta, distance): {theta_correlation(coarse.structure, theta):.3f}")
 print(f"contacts within 16: {closed(coarse):.1%}")
-pos1, pos2 = np.sort(np.random.default_rng(0).integers(contacts.chromosomes[0].end, size=(2, len(contacts))), axis=0)
-control = lj3dkit.fold(replace(contacts, pos1=pos1, pos2=pos2), method="lj3d", selector="energy")
-print(f"  when folded on contacts moved to random places: {closed(replace(control, contacts=contacts)):.1%}")
+rng, end, span = np.random.default_rng(0), contacts.chromosomes[0].end, contacts.pos2 - contacts.pos1
+start = rng.integers(end - span)
+moved = {
+    "anywhere": np.sort(rng.integers(end, size=(2, len(span))), axis=0),
+    "keeping their span": (start, start + span),
+}
+for name, (pos1, pos2) in moved.items():
+    control = lj3dkit.fold(replace(contacts, pos1=pos1, pos2=pos2), method="lj3d", selector="energy")
+    real = closed(replace(control, contacts=contacts))
+    print(f"  folded on contacts moved {name}: {closed(control):.1%} of those, {real:.1%} of the real ones")
 refined = fine.structure.locate(bins.chain, bins.centre.astype(int))
 print(f"50 kb from its parent: RMSD {lj3dkit.rmsd(refined, coarse.structure.xyz):.3f}")
 whole = lj3dkit.fold(PUBLIC / "data/nagano2013/GSM1173493_cell-1.txt.gz", chrom="X", method="lj3d")

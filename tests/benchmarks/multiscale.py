@@ -1,12 +1,18 @@
-"""The default method on the public cells: python tests/benchmarks/multiscale.py [accuracy traps verdict speed scale]"""
+"""The default method on the public cells: python tests/benchmarks/multiscale.py [PART]..."""
 
 import sys
+import timeit
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from measure import PUBLIC, fold, referee
 
 import lj3dkit
+from lj3dkit.folding.ensemble import build_models
+from lj3dkit.folding.job import Job
+from lj3dkit.folding.request import make_request
+from lj3dkit.registry import Registry
 
 ONE = "--models 1 --threads 1 --write 3dg"
 CELLS = {
@@ -65,10 +71,26 @@ def speed():
         print(f"  four models: {one:.2f} s on one thread, {two:.2f} s on two: {one / two:.2f} times", flush=True)
 
 
+def threads():
+    """Building the models alone, without starting Python, reading, summarising and writing."""
+    for path in (ES1, GM11):
+        contacts = lj3dkit.read_contacts(PUBLIC / path)
+        bins, recipe = (
+            lj3dkit.Bins.regular(contacts.chromosomes, 100_000),
+            make_request().recipe(Registry(), "multiscale"),
+        )
+
+        def build(threads, contacts=contacts, bins=bins, recipe=recipe):
+            return build_models([Job(contacts, bins, recipe)] * 4, 0, threads, False)
+
+        one, two = (min(timeit.repeat(partial(build, n), number=1, repeat=3)) for n in (1, 2))
+        print(f"{path}: four models in {one:.2f} s on one thread, {two:.2f} s on two: {one / two:.2f} times")
+
+
 def scale():
     for options in (f"{ONE} -r 200kb", f"{ONE} -r 20kb", "--models 1 -r 20kb", "-r 20kb"):
         print(f"gm11/train90 {options}: {fold(GM11, options)}", flush=True)
 
 
-for part in sys.argv[1:] or ("accuracy", "traps", "verdict", "speed", "scale"):
+for part in sys.argv[1:] or ("accuracy", "traps", "verdict", "speed", "threads", "scale"):
     globals()[part]()
