@@ -25,7 +25,7 @@ def male():
 @pytest.mark.parametrize("phased", [0.05, 0.5, 1.0])
 def test_the_copies_and_their_shapes_are_recovered(sex, phased):
     truth, contacts = simulated(sex, phased)
-    result = lj3dkit.fold(contacts, **OPTIONS)
+    result = lj3dkit.fold(contacts, **OPTIONS | {"models": 3})
     assert result.ensemble.bins.names == truth.bins.names
     assert result.summary["single_copy"] == (["chrX", "chrY"] if sex == "male" else [])
     assert (result.haplotypes is None) == (phased == 1)

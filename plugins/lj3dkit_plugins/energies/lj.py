@@ -8,7 +8,7 @@ import lj3dkit
 
 @dataclass(frozen=True)
 class LennardJones:
-    """E = beta x theta^n x [(rm/d)^12 - 2 (rm/d)^6] up to the cutoff, where theta is the pair's weight.
+    """E = beta x theta^n x [(rm/d)^12 - 2 (rm/d)^6] up to the cutoff, where theta is the weight, up to 1.
 
     From "Inferring single-cell 3D chromosomal structures based on the Lennard-Jones potential".
     """
@@ -19,7 +19,9 @@ class LennardJones:
     cutoff: float = lj3dkit.parameter(16.0, "Pairs further apart than this feel nothing.", above=0)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
-        yield lj3dkit.ListedPairs(level.pairs.weighted(self.beta * level.pairs.weight**self.n), self.well)
+        yield lj3dkit.ListedPairs(
+            level.pairs.weighted(self.beta * np.minimum(level.pairs.weight, 1) ** self.n), self.well
+        )
 
     def well(self, distance: np.ndarray) -> np.ndarray:
         sixth = (self.rm / distance) ** 6
