@@ -1,7 +1,6 @@
 """Drives one replica's kernel in short calls, so that progress shows and Ctrl-C is prompt."""
 
 from collections.abc import Callable, Mapping
-from itertools import product
 
 import numpy as np
 
@@ -17,7 +16,8 @@ SETTLING_SWEEPS = 3000
 
 def lattice_vectors(longest: int) -> np.ndarray:
     """Every vector but zero whose components are at most `longest` in size."""
-    return np.array([vector for vector in product(range(-longest, longest + 1), repeat=3) if any(vector)])
+    vectors = np.indices((2 * longest + 1,) * 3).reshape(3, -1).T - longest
+    return vectors[vectors.any(axis=1)]
 
 
 class Annealer:
@@ -37,7 +37,7 @@ class Annealer:
         sites = np.clip(np.rint(xyz), -bound, bound)
         if tables.has_rules:
             sites = _settle(tables.violations(), bins, sites, rng, checkpoint, bound)
-        self.kernel = Kernel(tables, bins, sites, _seed(rng), bound)
+        self.kernel = Kernel(tables, bins, sites, kernel_seed(rng), bound)
         self._proposers, self._rng, self._checkpoint = proposers, rng, checkpoint
         self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers.values()]
         work = 10 + 2 * tables.pair_count / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
@@ -61,7 +61,7 @@ class Annealer:
         return attempted, accepted
 
 
-def _seed(rng: np.random.Generator) -> int:
+def kernel_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
 
 
@@ -74,7 +74,7 @@ def _settle(
     bound: int,
 ) -> np.ndarray:
     """Nudge beads until no forbidden distance is left."""
-    kernel = Kernel(violations, bins, sites, _seed(rng), bound)
+    kernel = Kernel(violations, bins, sites, kernel_seed(rng), bound)
     steps = [Steps(lattice_vectors(1), in_order=True)]
     for sweep in range(0, SETTLING_SWEEPS, 4):
         if kernel.energy() == 0:

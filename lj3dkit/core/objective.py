@@ -55,6 +55,11 @@ def checked_pairs(pairs: Pairs, beads: int, owner: str) -> Pairs:
     return Pairs(np.asarray(first, np.int32), np.asarray(second, np.int32), np.asarray(weight, np.float64)).read_only()
 
 
+def cell_keys(cells: np.ndarray) -> np.ndarray:
+    """One number for each row of whole cell coordinates."""
+    return cells.astype(np.int64) @ [1 << 42, 1 << 21, 1]
+
+
 def reach(values: np.ndarray) -> float:
     """The distance past which a table is zero; negative if it is zero throughout."""
     used = np.flatnonzero(values)
@@ -135,7 +140,7 @@ class Objective:
             for distance in _distances_within(xyz, reach(self.between_all(DISTANCES))):
                 total += self.between_all(np.maximum(distance, CLOSEST)).sum()
         for crowding in self.crowding:
-            cells = (xyz // crowding.side).astype(np.int64) @ [1 << 42, 1 << 21, 1]
+            cells = cell_keys(xyz // crowding.side)
             total += crowding.shape(np.bincount(np.unique(cells, return_inverse=True)[1], crowding.size)).sum()
         return float(total)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lj3dkit.core._kernel import BOUND
 from lj3dkit.core._relaxation import SPRING, Relaxation, slope_edges
-from lj3dkit.core.annealer import WORK_PER_CALL
+from lj3dkit.core.annealer import WORK_PER_CALL, kernel_seed
 from lj3dkit.core.objective import SIZE_STEPS, SQUARES
 from lj3dkit.core.tables import Tables
 
@@ -57,7 +57,7 @@ def relax(
     checkpoint: Callable[[], None],
 ) -> np.ndarray:
     """Take a step for each of `pressures`, which scale crowding, and return the mean of the last `averaged`."""
-    state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), int(rng.integers(2**63)), BOUND)
+    state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), kernel_seed(rng), BOUND)
     at_once = max(1, WORK_PER_CALL // (len(slopes.springs) + 5 * len(xyz)))
     for sample, phase in enumerate(np.split(pressures, [len(pressures) - averaged])):
         for start in range(0, len(phase), at_once):

@@ -63,7 +63,7 @@ class Tables:
     def hard_limit(self) -> int:
         return _last_square(self.hard)
 
-    @property
+    @cached_property
     def has_rules(self) -> bool:
         return bool(self.hard.any() or (self.shapes == np.float32(FORBIDDEN)).any())
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from lj3dkit.core.annealer import lattice_vectors
 from lj3dkit.genome import Bins
 
 
 def random_chains(bins: Bins, longest_bond: float, rng: np.random.Generator) -> np.ndarray:
     """A random walk per chain, centred on the origin, of lattice steps from 2 to `longest_bond` long."""
-    span = int(longest_bond)
-    vectors = np.mgrid[-span : span + 1, -span : span + 1, -span : span + 1].reshape(3, -1).T
+    vectors = lattice_vectors(int(longest_bond))
     squares = (vectors**2).sum(axis=1)
     vectors = vectors[(squares >= 4) & (squares <= longest_bond**2 + 1e-6)]
     xyz = np.cumsum(vectors[rng.integers(len(vectors), size=len(bins))], axis=0).astype(np.float64)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from lj3dkit.analysis.superposition import radius_of_gyration
+from lj3dkit.core.objective import cell_keys
 from lj3dkit.genome import Bins
 
 VOLUME_UNIT = "Mb^(1/3): 1 Mb of chromatin fills one unit cube"
@@ -20,7 +21,7 @@ def volume_scale(bins: Bins, xyz: np.ndarray) -> float:
         return 1.0
     occupancy = []
     for shift in np.arange(4) / 4:
-        cells = np.floor(sample / side + shift).astype(np.int64) @ [1 << 42, 1 << 21, 1]
+        cells = cell_keys(np.floor(sample / side + shift))
         count = np.unique(cells, return_counts=True)[1]
         # Squares suit evenly packed beads, and n (n - 1) random ones; chromatin lies between.
         occupancy.append((count * (count - 0.5)).sum() / len(sample) ** 2)
