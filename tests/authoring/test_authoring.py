@@ -16,7 +16,7 @@ import pytest
 import lj3dkit
 from lj3dkit.authoring.scaffold import KINDS
 
-DOCS = Path(__file__).parent.parent / "docs"
+DOCS = Path(__file__).parents[2] / "docs"
 PIP = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--no-build-isolation", "--target"]
 
 

@@ -9,7 +9,7 @@ import pytest
 
 import lj3dkit
 
-RELEASES = sorted((Path(__file__).parent / "fixtures").glob("release-*"))
+RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*"))
 pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
 
 
