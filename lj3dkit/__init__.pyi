@@ -20,6 +20,8 @@ from .authoring.conformance import check_plugin as check_plugin
 from .contacts import Contacts as Contacts
 from .contacts import Pairs as Pairs
 from .contacts import Source as Source
+from .contacts import key_ends as key_ends
+from .contacts import pair_keys as pair_keys
 from .contracts import Level as Level
 from .contracts import Method as Method
 from .contracts import Part as Part

@@ -9,6 +9,16 @@ from lj3dkit.genome import Bins, Chromosome
 ROWS_AT_ONCE = 1 << 20
 
 
+def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """One int64 for each pair of numbers below 2^31. Keys sort as (first, second) do."""
+    return np.asarray(first, np.int64) << 32 | second
+
+
+def key_ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two numbers of each of `pair_keys`."""
+    return (keys >> 32).astype(np.int32), keys.astype(np.int32)
+
+
 @dataclass(frozen=True, eq=False)
 class Pairs:
     """Pairs of beads with `first < second`, each listed once, and a weight for each."""
@@ -26,12 +36,12 @@ class Pairs:
             first, second, weight = (np.concatenate([getattr(p, item.name) for p in parts]) for item in fields(cls))
             del parts
         apart = first != second
-        key = (np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second))[apart]
+        key = pair_keys(np.minimum(first, second), np.maximum(first, second))[apart]
         weight = np.asarray(weight, np.float64)[apart]
         if (key[1:] <= key[:-1]).any():
             key, slot = np.unique(key, return_inverse=True)
             weight = np.bincount(slot, weight)
-        return cls((key >> 32).astype(np.int32), key.astype(np.int32), weight)
+        return cls(*key_ends(key), weight)
 
     def __len__(self) -> int:
         return len(self.first)
@@ -86,22 +96,38 @@ class Contacts:
     bin_size: int | None = None  # set when the rows are pixels of a regular grid
     uneven_bins: Bins | None = None  # set when the rows are pixels of bins of unequal width
     source: Source = field(default_factory=Source)
+    weight: np.ndarray | None = None  # float64: what each contact of a row is worth in a fold, if filters have said
 
     def __len__(self) -> int:
         return len(self.count)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Contacts":
-        columns = ("chrom1", "pos1", "chrom2", "pos2", "count", "phase1", "phase2")
+        columns = ("chrom1", "pos1", "chrom2", "pos2", "count", "phase1", "phase2", "weight")
         return replace(self, **{name: rows[chosen] for name in columns if (rows := getattr(self, name)) is not None})
 
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(chromosome.name for chromosome in self.chromosomes)
 
+    @property
+    def weighted_count(self) -> np.ndarray:
+        """What each row is worth in a fold."""
+        return self.count if self.weight is None else self.count * self.weight
+
     def beads(self, bins: Bins) -> tuple[np.ndarray, np.ndarray]:
         """The bead of each end. The chains of `bins` must be `chromosomes`, in order."""
         return bins.bead_at(self.chrom1, self.pos1), bins.bead_at(self.chrom2, self.pos2)
 
     def binned(self, bins: Bins) -> Pairs:
-        """Counts between different beads."""
-        return Pairs.summed(*self.beads(bins), self.count)
+        """Weighted counts between different beads."""
+        return Pairs.summed(*self.beads(bins), self.weighted_count)
+
+    def split(self, share: float, rng: np.random.Generator) -> tuple["Contacts", "Contacts"]:
+        """A random `share` of the contacts, and the rest. A row that counts several contacts may be divided."""
+        whole = np.clip(np.rint(self.count), 1, 2**31).astype(np.int64)
+        if (whole == 1).all():
+            taken = (rng.permutation(len(whole)) < round(share * len(whole))).astype(np.int64)
+        else:
+            taken = rng.binomial(whole, share)
+        chosen, rest = (replace(self, count=self.count * part / whole)[part > 0] for part in (taken, whole - taken))
+        return chosen, rest
