@@ -55,9 +55,6 @@ class Selector(Protocol):
         """The index of the best model, found on at most `workers` cores."""
 
 
-ENTRY_METHODS = {"imputer": "impute", "energy": "terms", "sampler": "moves", "selector": "select"}
-
-
 @dataclass(frozen=True)
 class Part:
     """A registered name, and the parameters that differ from its defaults."""

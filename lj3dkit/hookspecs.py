@@ -5,42 +5,62 @@ from typing import Any
 
 import pluggy
 
-from lj3dkit.contracts import Energy, Imputer, Method, Sampler, Selector
-
 hookspec = pluggy.HookspecMarker("lj3dkit")
 hookimpl = pluggy.HookimplMarker("lj3dkit")
 
 Register = Callable[[str, Any], None]
 
-KIND_OF_HOOK = {
-    "register_imputers": "imputer",
-    "register_energies": "energy",
-    "register_samplers": "sampler",
-    "register_selectors": "selector",
-    "register_methods": "method",
-}
+
+@hookspec
+def register_readers(register: Register) -> None:
+    """Offer formats of contact files."""
 
 
 @hookspec
-def register_imputers(register: Callable[[str, type[Imputer]], None]) -> None:
+def register_filters(register: Register) -> None:
+    """Offer ways to clean and weigh contacts."""
+
+
+@hookspec
+def register_phasers(register: Register) -> None:
+    """Offer ways to settle a cell's chains, and which of them each contact may join."""
+
+
+@hookspec
+def register_starts(register: Register) -> None:
+    """Offer first positions for the beads."""
+
+
+@hookspec
+def register_schedules(register: Register) -> None:
+    """Offer ways to drive the optimisers from a start to one model."""
+
+
+@hookspec
+def register_imputers(register: Register) -> None:
     """Offer ways to turn contacts into weighted pairs."""
 
 
 @hookspec
-def register_energies(register: Callable[[str, type[Energy]], None]) -> None:
+def register_energies(register: Register) -> None:
     """Offer energies and constraints."""
 
 
 @hookspec
-def register_samplers(register: Callable[[str, type[Sampler]], None]) -> None:
-    """Offer ways to move beads."""
+def register_samplers(register: Register) -> None:
+    """Offer ways to move beads on the lattice."""
 
 
 @hookspec
-def register_selectors(register: Callable[[str, type[Selector]], None]) -> None:
+def register_selectors(register: Register) -> None:
     """Offer ways to choose one model of an ensemble."""
 
 
 @hookspec
-def register_methods(register: Callable[[str, Method], None]) -> None:
+def register_scores(register: Register) -> None:
+    """Offer ways to judge a structure."""
+
+
+@hookspec
+def register_methods(register: Register) -> None:
     """Offer named recipes of the above."""

@@ -16,8 +16,9 @@ from typing import Any
 import pluggy
 
 from lj3dkit import hookspecs
-from lj3dkit.contracts import ENTRY_METHODS, Method, Part
+from lj3dkit.contracts import Method, Part
 from lj3dkit.errors import InputError, PluginError, blame
+from lj3dkit.kinds import KINDS
 from lj3dkit.parameters import unknown
 
 BUILT_IN = "lj3dkit"  # the origin of our own plugins
@@ -40,7 +41,7 @@ class Registry:
     """Every installed plugin, and those in `files`. A broken installed one is only noted, in `problems`."""
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in hookspecs.KIND_OF_HOOK.values()}
+        self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.problems: list[str] = []
         self._contested: dict[tuple[str, str], str] = {}
         installed = [
@@ -68,9 +69,11 @@ class Registry:
         manager.add_hookspecs(hookspecs)
         for plugin in plugins:
             manager.register(plugin)
-        manager.check_pending()
-        for hook, kind in hookspecs.KIND_OF_HOOK.items():
-            getattr(manager.hook, hook)(
+        hooks = [name for name in vars(hookspecs) if name.startswith("register_")]
+        if strange := sorted(vars(manager.hook).keys() - hooks):
+            raise PluginError(str(unknown("hook", strange[0], hooks)))
+        for kind, about in KINDS.items():
+            getattr(manager.hook, about.hook)(
                 register=lambda name, thing, kind=kind: offered.append(Entry(kind, name, thing, origin, version))
             )
         entries = {kind: dict(named) for kind, named in self.entries.items()}
@@ -118,8 +121,8 @@ def check_entry(entry: Entry) -> None:
             raise PluginError(f"{what}: the name of a method is in lower case")
     elif not (isinstance(entry.thing, type) and is_dataclass(entry.thing)):
         raise PluginError(f"{what} must be a class decorated with @dataclass(frozen=True)")
-    elif not callable(getattr(entry.thing, ENTRY_METHODS[entry.kind], None)):
-        raise PluginError(f"{what} needs a method called {ENTRY_METHODS[entry.kind]}")
+    elif absent := [call for call in KINDS[entry.kind].calls if not callable(getattr(entry.thing, call, None))]:
+        raise PluginError(f"{what} needs a method called {absent[0]}")
     elif any(item.name == "name" for item in fields(entry.thing)):
         raise PluginError(f"{what} has a parameter called `name`, which run.toml keeps for the plugin's own; rename it")
 

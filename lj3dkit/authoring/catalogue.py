@@ -9,19 +9,12 @@ from typing import Any
 from lj3dkit.contracts import Method, Part
 from lj3dkit.folding.recipe import LISTS, ROLES
 from lj3dkit.folding.schedules import SCHEDULES
+from lj3dkit.kinds import KINDS
 from lj3dkit.parameters import Size, default_of
 from lj3dkit.registry import BUILT_IN, Entry, Registry
 from lj3dkit.sizes import format_size
 
-HEADINGS = {
-    "method": "Methods",
-    "imputer": "Imputers",
-    "energy": "Energies",
-    "constraint": "Constraints",
-    "sampler": "Samplers",
-    "selector": "Selectors",
-    "schedule": "Schedules",
-}
+HEADINGS = {kind: about.plural.title() for kind, about in KINDS.items()} | {"constraint": "Constraints"}
 WIDTH = 120
 _LIMITS = {"above": "above", "least": "at least", "most": "at most"}
 Description = dict[str, Any]

@@ -8,44 +8,41 @@ from string import Template
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import atomic_file
+from lj3dkit.kinds import KINDS
 from lj3dkit.parameters import unknown
 from lj3dkit.registry import Registry
 
 # What can be written, and the kind of plugin that it is.
-KINDS = {
-    "energy": "energy",
+TEMPLATES = {kind: kind for kind in KINDS if (files(__package__) / "templates" / f"{kind}.tmpl").is_file()} | {
     "constraint": "energy",
-    "imputer": "imputer",
-    "sampler": "sampler",
     "compiled-sampler": "sampler",
-    "selector": "selector",
-    "method": "method",
 }
+OWN_TESTS: dict[str, str] = {}  # for kinds that are not tried by a fold
 
 
 def new_package(template: str, name: str, folder: str | Path | None = None) -> tuple[Path, str]:
     """Write the package into `folder`, by default lj3dkit-NAME. Return that, and the command that installs it."""
-    if template not in KINDS:
-        raise unknown("kind of plugin", template, KINDS)
+    if template not in TEMPLATES:
+        raise unknown("kind of plugin", template, TEMPLATES)
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name) or len(name) > 40:
         raise InputError(f"{name!r} cannot name a package; use up to 40 lower-case letters and digits, joined by -")
     module, compiled = "lj3dkit_" + name.replace("-", "_"), template == "compiled-sampler"
-    if name in Registry().entries[KINDS[template]] or module == "lj3dkit_plugins":
-        raise InputError(f"the {KINDS[template]} name {name!r} is already in use; choose another")
+    if name in Registry().entries[TEMPLATES[template]] or module == "lj3dkit_plugins":
+        raise InputError(f"the {TEMPLATES[template]} name {name!r} is already in use; choose another")
     folder = Path(folder or f"lj3dkit-{name}")
     if folder.exists():
         raise InputError(f"{folder} exists; choose another folder with --output")
     words = {
         "name": name,
-        "kind": KINDS[template],
+        "kind": TEMPLATES[template],
         "module": module,
         "Class": re.sub("[-_]", "", name.title()) + ("Plugin" if keyword.iskeyword(name.title()) else ""),
-        "role": "add" if template == "constraint" else KINDS[template],
+        "role": "add" if template == "constraint" else TEMPLATES[template],
         # Cython must find lj3dkit/moves.pxd, so a compiled sampler is built beside the lj3dkit that will run it.
         "install": "pip install --no-build-isolation ." if compiled else "pip install .",
     }
     layout = {"pyproject.toml": "pyproject", "README.md": "readme", f"{module}/__init__.py": template}
-    layout[f"tests/test_{module}.py"] = "test"
+    layout[f"tests/test_{module}.py"] = OWN_TESTS.get(template, "test")
     if compiled:
         layout |= {"setup.py": "setup", f"{module}/moves.pyx": "moves"}
     with atomic_file(folder) as scratch:

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import lj3dkit
-from lj3dkit.authoring.scaffold import KINDS
+from lj3dkit.authoring.scaffold import TEMPLATES
 
 DOCS = Path(__file__).parents[2] / "docs"
 PIP = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--no-build-isolation", "--target"]
@@ -65,21 +65,21 @@ def test_the_kit_finds_faults(members, cause):
 
 
 def test_new_packages_install_and_pass_their_tests(tmp_path, cli):
-    for kind in KINDS:
+    for kind in TEMPLATES:
         assert cli("plugins", "new", kind, f"my-{kind}", "-o", tmp_path / kind).exit_code == 0
     site, environment = tmp_path / "site", os.environ | {"CFLAGS": "-O0 -g0"}
     subprocess.run([*PIP, site, tmp_path / "compiled-sampler"], check=True, env=environment)
     # The others share one pyproject.toml, which the tutorial installs; here their entry points are written by hand.
-    plain = [kind for kind in KINDS if kind != "compiled-sampler"]
+    plain = [kind for kind in TEMPLATES if kind != "compiled-sampler"]
     (site / "plain-1.dist-info").mkdir()
     (site / "plain-1.dist-info/METADATA").write_text("Name: plain\nVersion: 1\n")
     points = "".join(f"my-{kind} = lj3dkit_my_{kind}\n" for kind in plain)
     (site / "plain-1.dist-info/entry_points.txt").write_text(f"[lj3dkit]\n{points}")
     environment["PYTHONPATH"] = os.pathsep.join(map(str, [site, *(tmp_path / kind for kind in plain)]))
     environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
-    command = [sys.executable, "-m", "pytest", "-q", *(f"{kind}/tests" for kind in KINDS)]
+    command = [sys.executable, "-m", "pytest", "-q", *(f"{kind}/tests" for kind in TEMPLATES)]
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert f"{2 * len(KINDS)} passed" in ran.stdout, ran.stdout
+    assert f"{2 * len(TEMPLATES)} passed" in ran.stdout, ran.stdout
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,17 @@
+"""The checks of the conformance kit. Each raises a PluginError that names a fault."""
+
+from collections.abc import Callable
+
+from lj3dkit.authoring.checks.common import folds, folds_repeatably, has_sound_parameters
+from lj3dkit.authoring.checks.parts import gives_terms, imputes_pairs, keeps_balance, selects_one
+from lj3dkit.authoring.checks.trial import Trial
+
+CHECKS: dict[str, tuple[Callable[[Trial], None], ...]] = {
+    "reader": (has_sound_parameters,),
+    "imputer": (has_sound_parameters, imputes_pairs, folds_repeatably),
+    "energy": (has_sound_parameters, gives_terms, folds_repeatably),
+    "sampler": (has_sound_parameters, keeps_balance, folds_repeatably),
+    "selector": (has_sound_parameters, selects_one, folds_repeatably),
+    "score": (has_sound_parameters,),
+    "method": (folds,),  # its parts are checked by themselves
+}

@@ -1,0 +1,28 @@
+"""The kinds of plugin, and the roles that they fill in a method."""
+
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    plural: str
+    calls: tuple[str, ...]  # the methods that a plugin of this kind must have
+
+    @property
+    def hook(self) -> str:
+        return f"register_{self.plural}"
+
+
+# In the order of the stages.
+KINDS = {
+    "method": Kind("methods", ()),
+    "reader": Kind("readers", ("sniff", "stream")),
+    "filter": Kind("filters", ("clean",)),
+    "phaser": Kind("phasers", ("phase",)),
+    "start": Kind("starts", ("place",)),
+    "schedule": Kind("schedules", ("build",)),
+    "imputer": Kind("imputers", ("impute",)),
+    "energy": Kind("energies", ("terms",)),
+    "sampler": Kind("samplers", ("moves",)),
+    "selector": Kind("selectors", ("select",)),
+    "score": Kind("scores", ("score",)),
+}
