@@ -38,6 +38,9 @@ def simulate(
     sex: str = "female",
     phased: float = 0.1,
     within: float | None = None,
+    duplicates: float = 0.0,
+    uneven: float = 0.0,
+    doublet: float = 0.0,
     seed: int = 0,
 ) -> Cell:
     """A random nucleus and contacts drawn from it.
@@ -66,7 +69,8 @@ def simulate(
         raise InputError(f"{len(bins):,} beads are past the limit of {MAX_BEADS:,}; choose a coarser --resolution")
     rng = np.random.default_rng(seed)
     truth = grow_nucleus(bins, rng)
-    return Cell(truth, draw_contacts(truth, depth, false_rate=false_rate, phased=phased, within=within, seed=rng))
+    faults = {"false_rate": false_rate, "duplicates": duplicates, "uneven": uneven, "doublet": doublet}
+    return Cell(truth, draw_contacts(truth, depth, phased=phased, within=within, seed=rng, **faults))
 
 
 def _karyotype(count: int, longest: int) -> list[Chromosome]:

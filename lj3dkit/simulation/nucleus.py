@@ -43,8 +43,14 @@ def _relax(xyz: np.ndarray, bonds: np.ndarray) -> None:
     for _ in range(RELAXATION_STEPS):
         overlapping = KDTree(xyz, balanced_tree=False).query_pairs(1.0, output_type="ndarray")
         first, second = np.append(overlapping[:, 0], bonds), np.append(overlapping[:, 1], bonds + 1)
-        apart = xyz[second] - xyz[first]
-        push = 0.25 * apart * (1 / np.linalg.norm(apart, axis=1, keepdims=True) - 1)
-        for axis, along in zip(xyz.T, push.T, strict=True):
-            axis += np.bincount(second, along, len(xyz)) - np.bincount(first, along, len(xyz))
-        xyz /= np.maximum(np.linalg.norm(xyz, axis=1, keepdims=True) / envelope, 1)
+        apart = (xyz.take(second, axis=0) - xyz.take(first, axis=0)).T
+        excess = 1 / _length(*apart) - 1
+        for axis, along in zip(xyz.T, apart, strict=True):
+            push = 0.25 * along * excess
+            axis += np.bincount(second, push, len(xyz)) - np.bincount(first, push, len(xyz))
+        xyz /= np.maximum(_length(*xyz.T) / envelope, 1)[:, None]
+
+
+def _length(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
+    """Several times faster than `np.linalg.norm` along rows of three."""
+    return np.sqrt(x * x + y * y + z * z)

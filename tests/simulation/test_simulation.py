@@ -51,6 +51,35 @@ def test_a_male_has_one_x_and_one_y_and_phases_are_true():
     assert np.linalg.norm(truth.xyz[first] - truth.xyz[second], axis=1).max() <= 1.5
 
 
+def test_an_unphased_cell_has_the_contacts_of_the_phased_one():
+    phased, unphased = (simulate(2, length="10Mb", ploidy=2, phased=share, depth=500) for share in (1, 0))
+    assert unphased.contacts.phase1 is None
+    assert unphased.truth.bins.names == ("chr1a", "chr1b", "chrXa", "chrXb")
+    assert rows(unphased.contacts) == rows(phased.contacts)
+
+
+def test_duplicates_lie_within_100_bases_of_an_original(cell):
+    originals, reads = (np.array(rows(draw_contacts(cell.truth, 500, duplicates=mean))) for mean in (0, 3))
+    assert len(reads) == pytest.approx(2000, rel=0.12)
+    assert np.abs(reads[:, None] - originals).max(axis=2).min(axis=1).max() == 100
+    assert len(np.unique(reads, axis=0)) > 0.99 * len(reads)
+
+
+def test_uneven_detection_spreads_coverage_as_asked_and_keeps_contacts_true(cell):
+    contacts = draw_contacts(cell.truth, 100_000, uneven=0.6, false_rate=1)
+    ends = np.append(contacts.chrom1 * 1000 + contacts.pos1 // 10**6, contacts.chrom2 * 1000 + contacts.pos2 // 10**6)
+    coverage = np.unique(ends, return_counts=True)[1]
+    assert np.log(coverage).std() == pytest.approx(0.6, rel=0.15)
+    assert lengths(cell.truth, draw_contacts(cell.truth, 2000, uneven=0.6, within=1.5)).max() <= 1.5
+
+
+def test_a_doublet_takes_its_share_from_another_nucleus(cell):
+    contacts = draw_contacts(cell.truth, 20_000, doublet=0.4, within=2)
+    trans = contacts[contacts.chrom1 != contacts.chrom2]
+    assert len(contacts) == 20_000
+    assert np.mean(lengths(cell.truth, trans) > 2) == pytest.approx(0.4, abs=0.08)
+
+
 def test_a_split_loses_and_shares_nothing(cell):
     for contacts in (cell.contacts, read_contacts(np.full((30, 30), 9), resolution="1Mb")):
         taken, rest = split_contacts(contacts, 0.1)
@@ -70,6 +99,9 @@ def test_false_contacts_are_added_to_the_true_ones(cell):
     [
         ({"false_rate": 10}, "between 0 and 1"),
         ({"depth": 0}, "depth"),
+        ({"doublet": 2}, "doublet share"),
+        ({"duplicates": 1e6}, "at most 50,000,000 rows"),
+        ({"uneven": -1}, "unevenness"),
         ({"sex": "male"}, "diploid"),
         ({"within": 1e-9}, "larger --within"),
         ({"resolution": 5}, "coarser"),
