@@ -1,10 +1,8 @@
 """`fold`: read contacts, run a method, write the result folder."""
 
-import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +13,9 @@ from lj3dkit.folding.run import PHASING_IMPUTER, fold_contacts
 from lj3dkit.genome import Bins
 from lj3dkit.io.contacts import read_contacts, write_pairs
 from lj3dkit.io.contacts.options import FILE_OPTIONS
+from lj3dkit.io.inputs import checksum, named_files
 from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
-from lj3dkit.io.text import existing_file
+from lj3dkit.io.stored_paths import public_result, public_summary
 from lj3dkit.io.tracks import read_track
 from lj3dkit.parameters import unknown
 from lj3dkit.registry import Registry
@@ -47,7 +46,10 @@ def fold(
     request, outputs = make_request(**options), chosen_outputs(write)
     threads = whole_number("threads", threads, 1, 4096) or available_cores()
     if output is not None:
-        check_destination(output, overwrite)
+        named = [options.get("config"), track, request.plugins, request.reading, request.parameters]
+        parts = [part.parameters for parts in (*request.swaps.values(), request.added) for part in parts]
+        source = request.recorded_input.get("path") if contacts is None else contacts
+        check_destination(output, overwrite, [source, *named, parts])
     registry = Registry(request.plugins)
     if request.method is not None:
         # A mistyped name need not wait for a large file to be read. The imputer's must: the contacts may choose it.
@@ -67,11 +69,13 @@ def read_input(contacts: Any, request: Request) -> tuple[Contacts, dict[str, Any
     source = request.recorded_input.get("path") if contacts is None else contacts
     if source is None:
         raise InputError("no contacts were given; name a file, or a --config that names one")
+    if contacts is None and not any(named_files(source)):
+        raise InputError(f"cannot find {source}, the contacts of that run; name the file beside --config")
     described = {
         name: os.path.abspath(value) if name in FILE_OPTIONS else value for name, value in request.reading.items()
     }
     if isinstance(source, str | os.PathLike):
-        described = {"path": os.path.abspath(source), "sha256": input_checksum(os.fspath(source)), **described}
+        described = {"path": os.path.abspath(source), "sha256": checksum(os.fspath(source)), **described}
         if contacts is None and request.recorded_input.get("sha256") not in (None, described["sha256"]):
             raise InputError(f"{source} has changed since that run; to fold it as it is now, name it beside --config")
     return read_contacts(source, resolution=request.resolution, **request.reading), described
@@ -91,6 +95,7 @@ def fold_input(
         read_track(track, Bins.regular(contacts.chromosomes, LONGEST))
     result = fold_contacts(contacts, request, registry, threads, progress)
     result.settings["input"] = described
+    result.summary.update(public_summary(result))
     if track is not None:
         result.ensemble.values["track"] = read_track(track, result.ensemble.bins)
     return result
@@ -101,8 +106,9 @@ def save(
 ) -> None:
     """Write a result folder, whole or not at all. `write` picks among cif, pdb, 3dg, report and haplotypes."""
     outputs = chosen_outputs(write)
+    check_destination(output, overwrite, [result.settings])
     with result_folder(output, overwrite) as scratch:
-        result.summary["notes"] += write_result(result, scratch, outputs & set(FORMATS))
+        result.summary["notes"] += write_result(public_result(result, output), scratch, outputs & set(FORMATS))
         if HAPLOTYPES in outputs and result.haplotypes is None:
             result.summary["notes"].append("haplotypes.pairs.gz was left out: no haplotypes had to be inferred.")
         elif HAPLOTYPES in outputs and result.haplotypes is not None:
@@ -126,20 +132,3 @@ def chosen_outputs(write: str | Iterable[str] | None) -> set[str]:
 
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def checksum(source: str | Path) -> str:
-    """SHA-256 of a file; a cooler's `::group` is passed over."""
-    with existing_file(str(source).partition("::")[0]).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def input_checksum(path: str) -> str:
-    """As `checksum`, but a file that many cells share is read only once, unless it changes."""
-    state = existing_file(str(path).partition("::")[0]).stat()
-    return _checksum_when(path, state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns)
-
-
-@lru_cache(maxsize=64)
-def _checksum_when(path: str, *state: int) -> str:
-    return checksum(path)

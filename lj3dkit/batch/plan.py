@@ -21,8 +21,9 @@ from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.contacts.triplets import bed_beside
+from lj3dkit.io.inputs import checksum
 from lj3dkit.io.text import existing_file
-from lj3dkit.pipeline import chosen_outputs, input_checksum
+from lj3dkit.pipeline import chosen_outputs
 from lj3dkit.registry import Registry
 
 _COUNTED_OTHERWISE = ("plugins", "swaps", "added", "parameters", "reading", "recorded_input")
@@ -44,7 +45,7 @@ class Plan:
         for path, expected in self.files.items():
             if not os.path.isfile(path):
                 raise Lj3dkitError(f"a worker cannot see {path}; it must be on shared storage, under the same path")
-            if input_checksum(path) != expected:
+            if checksum(path) != expected:
                 raise Lj3dkitError(f"{path} changed during the run; repeat the command to use it as it is now")
 
 
@@ -60,11 +61,11 @@ def make_plan(write: str | Iterable[str] | None, track: str | Path | None, optio
     if reading.assembly:
         assembly_sizes(reading.assembly)
     track = None if track is None else _absolute(track)
-    files = {path: input_checksum(path) for path in request.plugins}
+    files = {path: checksum(path) for path in request.plugins}
 
     def content(value: Any) -> Any:
         """A file stands for what it holds, so that editing it counts as a change and moving it does not."""
-        return files.setdefault(_absolute(value), input_checksum(value)) if _is_file(value) else value
+        return files.setdefault(_absolute(value), checksum(value)) if _is_file(value) else value
 
     shared = {
         "version": _own_version(),
@@ -106,7 +107,7 @@ def input_fingerprint(cell: Cell) -> str:
     """A cell of a .scool has one of its own, so that adding a cell to the file leaves the others current."""
     if cell.member is None:
         bed = bed_beside(Path(cell.path))
-        parts = [input_checksum(cell.path), cell.path.partition("::")[2], bed and input_checksum(bed)]
+        parts = [checksum(cell.path), cell.path.partition("::")[2], bed and checksum(bed)]
         return " ".join(filter(None, parts))
     import h5py
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.errors import InputError, Lj3dkitError
+from lj3dkit.io.inputs import checksum
 from lj3dkit.io.results import check_destination
-from lj3dkit.pipeline import checksum
 
 RECORD, VERSION = "cell.json", 1
 TABLES = ("index.html", "cells.csv", "radial.csv", "distances.csv", "similarity.csv")

@@ -24,8 +24,10 @@ def command(
     STRUCTURE is a result folder, ensemble.npz, 3DG, PDB, mmCIF, nucle3d, N3D or rows of `x y z`. OUT ends in .3dg, .pdb
     or .cif, with or without .gz.
     """
+    from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.structures import read_structure, write_structure
     from lj3dkit.io.values import with_track
 
+    protect_inputs([structure, track], [out])
     write_structure(with_track(read_structure(structure, chrom, resolution, model=model), track), out, **writing)
     click.echo(f"Written to {out}")

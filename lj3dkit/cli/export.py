@@ -20,8 +20,10 @@ def command(structure: str, value: str, out: str, copy: str | None, model: int |
     VALUE is radial, for any STRUCTURE, or uncertainty, support or track, for a result folder.
     If OUT ends in .csv it also gets the coordinates, and VALUE may be `all`.
     """
+    from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.structures import read_structure
     from lj3dkit.report import export_values
 
+    protect_inputs([structure], [out])
     export_values(read_structure(structure, model=model), value, out, copy=copy, overwrite=overwrite)
     click.echo(f"Written to {out}")

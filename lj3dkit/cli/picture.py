@@ -26,8 +26,10 @@ def command(structure: str, out: str, model: int | None, **options: Any) -> None
 
     OUT ends in .png, .jpg or .gif.
     """
+    from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.structures import read_structure
     from lj3dkit.report import write_picture
 
+    protect_inputs([structure], [out])
     write_picture(read_structure(structure, model=model), out, **options)
     click.echo(f"Written to {out}")

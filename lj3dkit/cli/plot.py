@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import click
 
 from lj3dkit.cli._structures import overwrite_option
@@ -11,8 +13,11 @@ from lj3dkit.cli._structures import overwrite_option
 @overwrite_option
 def command(folder: str, output: str, suffix: str, chrom: str | None, overwrite: bool) -> None:
     """Save a result's figures as PNG, SVG or PDF."""
+    from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.results import load_result
     from lj3dkit.report import save_figures
+    from lj3dkit.report.figures import PLOTS
 
+    protect_inputs([folder], [Path(output, f"{name}.{suffix}") for name in PLOTS])
     for path in save_figures(load_result(folder), output, suffix, chrom=chrom, overwrite=overwrite):
         click.echo(f"Written to {path}")

@@ -39,6 +39,7 @@ def command(
 ) -> None:
     """Make a cell whose true structure is known."""
     from lj3dkit.io.imaging import read_traces
+    from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.structures import read_structure
     from lj3dkit.simulation import Cell, draw_contacts, simulate
     from lj3dkit.simulation.files import cell_paths, write_cell
@@ -50,6 +51,7 @@ def command(
     if bool(traces) != bool(loci):
         raise click.UsageError("--traces and --loci go together")
     paths = cell_paths(output, name, overwrite)
+    protect_inputs([structure, traces, loci], paths)
     if structure or traces:
         truth = read_traces(traces, loci).structure(trace) if traces and loci else read_structure(str(structure))
         cell = Cell(truth, draw_contacts(truth, **given))

@@ -12,6 +12,7 @@ from lj3dkit.contracts import Part
 from lj3dkit.errors import InputError
 from lj3dkit.folding.recipe import ROLES, Recipe, assemble
 from lj3dkit.io.contacts import ReadOptions
+from lj3dkit.io.stored_paths import restore_paths
 from lj3dkit.io.text import existing_file
 from lj3dkit.parameters import unknown
 from lj3dkit.registry import Registry
@@ -50,7 +51,7 @@ def make_request(**options: Any) -> Request:
     for name in options.keys() - set(OPTIONS):
         raise unknown("option", name, OPTIONS)
     given = {name: value for name, value in options.items() if value is not None and not _is_empty(value)}
-    stored = _read_config(given["config"]) if "config" in given else {}
+    stored = _read_config(given["config"], _texts(given.get("plugins", ()))) if "config" in given else {}
     if "method" in stored and given.get("method", stored["method"]) != stored["method"]:
         stored = {key: value for key, value in stored.items() if key not in (*ROLES, "models")}  # another method's
     recorded = stored.get("input", {})
@@ -128,13 +129,14 @@ def _parameters(changes: Mapping[str, Any] | Iterable[str]) -> dict[str, Any]:
     return {key.strip(): value.strip() for key, _, value in split}
 
 
-def _read_config(path: str | Path) -> dict[str, Any]:
+def _read_config(path: str | Path, plugins: tuple[str, ...]) -> dict[str, Any]:
     try:
         stored = tomllib.loads(existing_file(path).read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
     if stored.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{path} has format version {stored['format_version']}; upgrade lj3dkit to read it")
+    stored = restore_paths(stored, path, plugins)
     for key in stored.keys() - (known := {*_CHOICES, *ROLES, "input", "versions", "format_version"}):
         raise InputError(f"{path}: {unknown('setting', key, known)}")
     if not isinstance(stored.get("input", {}), dict):

@@ -16,6 +16,7 @@ from lj3dkit.genome import Bins
 from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.imaging import read_fish, read_traces
+from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures import read_structure, write_structure
 from lj3dkit.io.tracks import CHAIN_SHIFT, Intervals, read_bed_table, read_track
 
@@ -79,6 +80,7 @@ def compare_files(
     # Numbered, because result folders all call their model the same.
     names = (f"{number}-{Path(path).name.partition('.')[0]}.{write}" for number, path in enumerate(structures, 1))
     targets = [Path(output, name) for name in names] if output else []
+    protect_inputs(structures, targets)
     for target in targets:
         refuse_existing(target, overwrite)
     models = [read_structure(path, **reading) for path in structures]

@@ -19,8 +19,8 @@ from lj3dkit.folding.recipe import ROLES
 from lj3dkit.folding.request import make_request
 from lj3dkit.harness.suite import DATA_VARIABLE, PUBLIC, SHIPPED, Dataset, Method, Suite, listed
 from lj3dkit.io.contacts import ReadOptions
+from lj3dkit.io.inputs import checksum
 from lj3dkit.parameters import unknown
-from lj3dkit.pipeline import checksum
 from lj3dkit.registry import Registry
 from lj3dkit.sizes import parse_size
 

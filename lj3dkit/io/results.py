@@ -3,14 +3,16 @@
 import json
 import os
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
 from lj3dkit.errors import InputError
+from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures.archive import ARCHIVE, load_result, to_json, write_archive
 from lj3dkit.io.structures.pdb import pdb_obstacle
 from lj3dkit.io.structures.writing import write_structure
@@ -31,7 +33,7 @@ OWN_FILES = (
 )
 
 
-def check_destination(folder: str | Path, overwrite: bool = False) -> None:
+def check_destination(folder: str | Path, overwrite: bool = False, inputs: Sequence[Any] = ()) -> None:
     """Refuse a folder that a result cannot go into. Files that a result does not write may be there."""
     folder = Path(folder)
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
@@ -39,6 +41,7 @@ def check_destination(folder: str | Path, overwrite: bool = False) -> None:
         raise InputError(f"{nearest} is not a folder; choose another output folder")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"you may not write in {nearest}; choose another output folder")
+    protect_inputs(inputs, [folder / name for name in OWN_FILES if not (folder / name).is_dir()])
     present = [name for name in OWN_FILES if os.path.lexists(folder / name)]
     if blocked := [name for name in present if (folder / name).is_dir()]:
         raise InputError(

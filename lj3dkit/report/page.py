@@ -14,6 +14,7 @@ import numpy as np
 
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.io.atomic import atomic_file, refuse_existing
+from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures.atoms import residue_numbers
 from lj3dkit.io.values import Track, with_track
 from lj3dkit.report.colours import colourings, hex_colours, track_label, unit_name
@@ -40,6 +41,7 @@ def write_report(
     from plotly.offline import get_plotlyjs
 
     path = Path(folder, name)
+    protect_inputs([track], [path])
     overwrite = overwrite or _can_be_made_again(path, result)
     refuse_existing(path, overwrite)
     structure = with_track(result.structure, track)

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.values import Track, with_track
 from lj3dkit.report.colours import MISSING, Colouring, choose_colouring, track_label
 from lj3dkit.report.parts import beads_of, part
@@ -45,6 +46,7 @@ def write_picture(
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".jpg", ".jpeg", ".gif"):
         raise InputError(f"{path} names no picture format; end it in .png, .jpg or .gif")
+    protect_inputs([track], [path])
     turning = suffix == ".gif"
     size = (480 if turning else 900) if size is None else size
     if size not in SIZES:

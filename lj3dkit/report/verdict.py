@@ -4,6 +4,7 @@ from html import escape
 from pathlib import PurePath
 from typing import Any
 
+from lj3dkit.io.stored_paths import public_summary
 from lj3dkit.result import Result
 from lj3dkit.sizes import format_size
 
@@ -26,7 +27,7 @@ def _haplotypes(figures: dict[str, Any] | None) -> str | None:
 
 def summary_html(result: Result) -> str:
     """A fragment that needs no style sheet or script: the top of the report, and a result's face in a notebook."""
-    summary, ensemble = result.summary, result.ensemble
+    summary, ensemble = public_summary(result), result.ensemble
     bins = ensemble.bins
     chains = bins.names[0] if len(bins.names) == 1 else f"{len(bins.names):,} chains"
     rmsd, satisfied, bare = (summary.get(key) for key in ("replicate_rmsd", "contacts_satisfied", "unsupported_beads"))
