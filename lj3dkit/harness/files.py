@@ -6,19 +6,15 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from lj3dkit.analysis.comparison import compare, superposed
 from lj3dkit.analysis.evaluation import evaluate
-from lj3dkit.analysis.polymer import TrackPoints
 from lj3dkit.errors import InputError
-from lj3dkit.genome import Bins
 from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.imaging import read_fish, read_traces
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures import read_structure, write_structure
-from lj3dkit.io.tracks import CHAIN_SHIFT, Intervals, read_bed_table, read_track
+from lj3dkit.io.tracks import load_track
 
 
 def evaluate_files(
@@ -49,20 +45,10 @@ def evaluate_files(
         seen,
         test=read_contacts(test, resolution=resolution, **reading) if test else seen,
         reference=read_structure(reference, resolution=resolution) if reference else None,
-        track=track_points(track, model.bins) if track else None,
+        track=load_track(track).points(model.bins) if track else None,
         measured=read_fish(fish, loci) if fish else measured,
         within=within,
     )
-
-
-def track_points(path: str, bins: Bins) -> TrackPoints:
-    """A track's values at the centres of its own windows, on every copy of their chromosomes."""
-    read_track(path, bins)  # it refuses what is not a track of this genome
-    table = read_bed_table(path)
-    last = max(len(row.fields) for row in table.rows) - 1
-    centre = (table.integers(1) + table.integers(last - 1)) // 2
-    rows, locus, _ = Intervals.named(path, table.texts(0), centre, centre).along(bins.names)
-    return TrackPoints(*np.divmod(locus, 1 << CHAIN_SHIFT), table.numbers(last)[rows])
 
 
 def compare_files(

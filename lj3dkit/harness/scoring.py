@@ -6,12 +6,12 @@ from lj3dkit.analysis.evaluation import evaluate
 from lj3dkit.analysis.polymer import region_shape
 from lj3dkit.genome import Bins
 from lj3dkit.harness.datasets import Data
-from lj3dkit.harness.files import track_points
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.programs import output_path
 from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.results import load_result
 from lj3dkit.io.structures import read_structure
+from lj3dkit.io.tracks import load_track
 from lj3dkit.structure import Structure
 
 
@@ -19,7 +19,7 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
     """The scores of the selected model, and then, if the suite asks for them, those of the others."""
     lone = data.train.names[0] if len(data.train.names) == 1 else None
     models = _baseline(job, data) if job.method.baseline else read_models(job, lone)
-    track = track_points(job.dataset.track, models[0].bins) if job.dataset.track else None
+    track = load_track(job.dataset.track).points(models[0].bins) if job.dataset.track else None
     rows = []
     for model in models if job.every_model else models[:1]:
         row = evaluate(

@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from lj3dkit.analysis.polymer import TrackPoints
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, find_chromosomes
-from lj3dkit.io.text import Table, numbered_lines, quoted
+from lj3dkit.io.bigwig import is_bigwig, read_bigwig
+from lj3dkit.io.text import Table, existing_file, numbered_lines, quoted
 
 CHAIN_SHIFT = 41  # chain << CHAIN_SHIFT | position lays all chromosomes along one axis
 
@@ -92,7 +94,8 @@ def table_intervals(table: Table, chrom: str | None = None) -> Intervals:
     """The intervals in rows of `chrom start end`, or of `start end` on the chromosome given."""
     names = [chrom] * len(table.rows) if chrom else table.texts(0)
     start, end = (table.integers(column - bool(chrom)) for column in (1, 2))
-    for row in np.flatnonzero(end < start)[:1]:
+    if (end < start).any():
+        row = int(np.argmax(end < start))
         raise table.error(row, f"the interval ends ({end[row]}) before it starts ({start[row]})")
     return Intervals.named(table.path, names, start, end)
 
@@ -111,11 +114,38 @@ def bed_coverage(path: str | Path, bins: Bins) -> np.ndarray:
     return Cover(intervals, bins.names).length(bins.chain, bins.start, bins.end) / (bins.end - bins.start)
 
 
-def read_track(path: str | Path, bins: Bins) -> np.ndarray:
-    """The mean of a track over each bead, weighted by overlap; NaN where the track has no value.
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Values along a genome, as read from a file."""
 
-    The file is a bedGraph, or has rows of `chrom centre value` for windows of one width.
-    """
+    intervals: Intervals
+    centre: np.ndarray  # of each interval, or as the file gives it
+    values: np.ndarray  # NaN where missing
+
+    def per_bead(self, bins: Bins) -> np.ndarray:
+        """The mean over each bead, weighted by overlap; NaN where the track has no value."""
+        self.intervals.require_shared(bins.names)
+        rows, start, end = self.intervals.along(bins.names)
+        known = np.isfinite(self.values[rows])
+        return _mean_by_overlap(start[known], np.maximum(end, start + 1)[known], self.values[rows][known], bins)
+
+    def points(self, bins: Bins) -> TrackPoints:
+        """The values at the centres of the track's own windows, on every copy of their chromosomes."""
+        self.intervals.require_shared(bins.names)
+        rows, start, _ = self.intervals.along(bins.names)
+        return TrackPoints(start >> CHAIN_SHIFT, self.centre[rows], self.values[rows])
+
+
+def load_track(path: str | Path) -> Track:
+    """Read a bigWig, a bedGraph, or rows of `chrom centre value` for windows of one width."""
+    if is_bigwig(file := existing_file(path)):
+        found = read_bigwig(file)
+        start, end, values = np.concatenate([np.empty((0, 3)), *found.values()]).T
+        if not len(values):
+            raise InputError(f"{path} holds no values")
+        chrom = np.repeat(np.arange(len(found)), [len(rows) for rows in found.values()])
+        intervals = Intervals(str(path), tuple(found), chrom, start.astype(np.int64), end.astype(np.int64))
+        return Track(intervals, (intervals.start + intervals.end) // 2, values)
     table = read_bed_table(path)
     # A bedGraph's missing values may be empty fields, so one full row settles the width.
     width = max(len(row.fields) for row in table.rows) if table.width == 3 else table.width
@@ -125,11 +155,15 @@ def read_track(path: str | Path, bins: Bins) -> np.ndarray:
         if len(row.fields) > width:
             raise table.error(index, f"expected {width} columns, but found {len(row.fields)}")
     intervals = table_intervals(table) if width == 4 else _windows(table)
-    intervals.require_shared(bins.names)
+    centre = (intervals.start + intervals.end) // 2 if width == 4 else table.integers(1)
     values = table.numbers(width - 1)
-    rows, start, end = replace(intervals, end=np.maximum(intervals.end, intervals.start + 1)).along(bins.names)
-    known = np.abs(values[rows]) < 1e290  # some programs write the largest float for infinity
-    return _mean_by_overlap(start[known], end[known], values[rows][known], bins)
+    # Some programs write the largest float for infinity.
+    return Track(intervals, centre, np.where(np.abs(values) < 1e290, values, np.nan))
+
+
+def read_track(path: str | Path, bins: Bins) -> np.ndarray:
+    """The mean of a track's file over each bead: `load_track(path).per_bead(bins)`."""
+    return load_track(path).per_bead(bins)
 
 
 def _windows(table: Table) -> Intervals:

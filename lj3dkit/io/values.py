@@ -13,7 +13,7 @@ from lj3dkit.genome import COPY_SUFFIXES, split_copies
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.structure import Structure
 
-Track = str | Path | np.ndarray
+TrackSource = str | Path | np.ndarray
 
 
 def bead_values(structure: Structure) -> dict[str, np.ndarray]:
@@ -38,7 +38,7 @@ def one_per_bead(structure: Structure, values: np.ndarray) -> np.ndarray:
     return np.asarray(values, float)
 
 
-def with_track(structure: Structure, track: Track | None) -> Structure:
+def with_track(structure: Structure, track: TrackSource | None) -> Structure:
     """The structure with a bedGraph file, or one number per bead, as its value "track"."""
     if track is None:
         return structure

@@ -8,7 +8,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, split_copies
-from lj3dkit.io.values import Track, bead_values
+from lj3dkit.io.values import TrackSource, bead_values
 from lj3dkit.structure import Structure
 
 # Sasha Trubetskoy's distinct colours, less the palest, which leaves room to lighten the second copy of a chromosome.
@@ -38,7 +38,7 @@ def unit_name(structure: Structure) -> str:
     return name if re.search(r"unit|radii|\^|^\w?m$", name) else f"{name} units"
 
 
-def track_label(label: str, track: Track | None) -> str:
+def track_label(label: str, track: TrackSource | None) -> str:
     """A colouring's label, with the name of the track's file if it is the track's."""
     return f"Track: {Path(track).name}" if label == "Track" and isinstance(track, str | Path) else label
 

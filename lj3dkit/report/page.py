@@ -16,7 +16,7 @@ from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures.atoms import residue_numbers
-from lj3dkit.io.values import Track, with_track
+from lj3dkit.io.values import TrackSource, with_track
 from lj3dkit.report.colours import colourings, hex_colours, track_label, unit_name
 from lj3dkit.report.figures import PLOTS, draw_figure
 from lj3dkit.report.verdict import input_name, summary_html
@@ -29,7 +29,7 @@ VIEW_BEADS = 80_000
 def write_report(
     result: Result,
     folder: str | Path,
-    track: Track | None = None,
+    track: TrackSource | None = None,
     *,
     name: str = "report.html",
     overwrite: bool = False,
@@ -85,7 +85,7 @@ def _figure(result: Result, name: str) -> str:
     return f'<figure><img alt="{name.replace("-", " ")}" src="{source}"><figcaption>{caption}</figcaption></figure>'
 
 
-def _view_data(structure: Structure, step: int, track: Track | None) -> dict[str, Any]:
+def _view_data(structure: Structure, step: int, track: TrackSource | None) -> dict[str, Any]:
     bins = structure.bins
     shown = (residue_numbers(bins) - 1) % step == 0
     shown[bins.offsets[1:] - 1] = True

@@ -10,7 +10,7 @@ from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.io.inputs import protect_inputs
-from lj3dkit.io.values import Track, with_track
+from lj3dkit.io.values import TrackSource, with_track
 from lj3dkit.report.colours import MISSING, Colouring, choose_colouring, track_label
 from lj3dkit.report.parts import beads_of, part
 from lj3dkit.report.render import Tubes
@@ -27,7 +27,7 @@ def write_picture(
     path: str | Path,
     *,
     colour: str | None = None,
-    track: Track | None = None,
+    track: TrackSource | None = None,
     chrom: str | None = None,
     slab: float | None = None,
     unmapped: bool = False,

@@ -1,4 +1,5 @@
 import numpy as np
+import pybigtools
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,3 +62,37 @@ def test_a_table_from_a_spreadsheet(tmp_path):
         [4, 5],
     )
     np.testing.assert_array_equal(table.numbers(1), [1, np.nan])
+
+
+@pytest.fixture
+def bigwig(tmp_path):
+    """Uneven intervals with gaps, as a bigWig without its usual suffix and as a bedGraph."""
+    rng, sizes = np.random.default_rng(0), {"chr1": 10_007, "chr2": 4_000}
+    rows = [
+        (name, int(start), int(end), float(rng.integers(-8, 9)) / 4)
+        for name, size in sizes.items()
+        for start, end in np.sort(rng.choice(size + 1, 80, replace=False)).reshape(-1, 2)
+    ]
+    pybigtools.open(str(tmp_path / "x.bw"), "w").write(sizes, iter(rows))
+    (tmp_path / "x.bedGraph").write_text("".join("{}\t{}\t{}\t{}\n".format(*row) for row in rows))
+    return (tmp_path / "x.bw").rename(tmp_path / "x.dat")
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_bigwig_equals_its_bedgraph(bigwig, monkeypatch, is_large):
+    if is_large:
+        monkeypatch.setattr("lj3dkit.io.bigwig.WHOLE_BYTES", 0)
+        monkeypatch.setattr("lj3dkit.io.bigwig.MAX_WINDOWS", 200)
+    bins = Bins.regular([Chromosome("1a", 10_007), Chromosome("1b", 10_007), Chromosome("2", 4_000)], 500)
+    expected = read_track(bigwig.with_suffix(".bedGraph"), bins)
+    assert np.isfinite(expected).sum() > 40
+    np.testing.assert_allclose(read_track(bigwig, bins), expected, atol=1e-12)
+
+
+def test_a_truncated_bigwig_is_named(bigwig, capfd):
+    whole = bigwig.read_bytes()
+    for length in (10, 70, 400, 700):
+        bigwig.write_bytes(whole[:length])
+        with pytest.raises(InputError, match="truncated or damaged bigWig"):
+            read_track(bigwig, BINS)
+    assert not capfd.readouterr().err

@@ -1,0 +1,47 @@
+"""bigWig, through pybigtools."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lj3dkit.errors import InputError
+
+MAGIC = 0x888FFC26
+WHOLE_BYTES = 10_000_000  # of compressed data: about a million intervals
+MAX_WINDOWS = 1_000_000
+_WIDTHS = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]  # these divide the usual resolutions
+
+
+def is_bigwig(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big"))
+
+
+def read_bigwig(path: Path) -> dict[str, np.ndarray]:
+    """Rows of start, end and value for each chromosome. A large file, such as read coverage, is averaged in windows."""
+    import pybigtools
+
+    try:
+        with path.open("rb") as file, pybigtools.open(file) as track:
+            if track.info()["primaryDataSize"] > WHOLE_BYTES:
+                return dict(_in_windows(track))
+            return {name: np.fromiter(track.records(name), (np.float64, 3)) for name in track.chroms()}
+    except Exception as error:  # the library's errors share no narrower class
+        raise InputError(f"{path} is a truncated or damaged bigWig ({error}); copy or download it again") from None
+
+
+def _in_windows(track: Any) -> Iterator[tuple[str, np.ndarray]]:
+    """Each window becomes an interval as long as the bases that have values, so that it keeps its weight in a mean."""
+    sizes = track.chroms()
+    width = next(width for width in _WIDTHS if sum(sizes.values()) <= MAX_WINDOWS * width)
+    for name, size in sizes.items():
+        start = np.arange(0, size, width)
+        whole, rest = divmod(size, width)
+        spans = [(0, size - rest, whole), (size - rest, size, int(rest > 0))]
+        total, bases = (
+            np.concatenate([track.values(name, *span, summary, exact=True, fillna=0) for span in spans if span[2]])
+            for summary in ("sum", "bases_covered")
+        )
+        yield name, np.column_stack([start, start + bases, total / np.maximum(bases, 1)])[bases > 0]
