@@ -2,6 +2,7 @@ from . import batch as batch
 from . import report as report
 from .analysis.comparison import compare as compare
 from .analysis.comparison import superposed as superposed
+from .analysis.copy_labels import match_copies as match_copies
 from .analysis.distances import weights_at as weights_at
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.imaging import Measured as Measured
@@ -50,6 +51,7 @@ from .io.structures import read_structure as read_structure
 from .io.structures import write_structure as write_structure
 from .io.structures.residues import find_residues as find_residues
 from .io.tracks import bed_coverage as bed_coverage
+from .io.tracks import load_track as load_track
 from .io.tracks import read_track as read_track
 from .io.values import bead_values as bead_values
 from .io.values import write_bedgraph as write_bedgraph

@@ -1,6 +1,6 @@
 """Everything that one fold produced."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -29,6 +29,15 @@ class Result:
     summary: dict[str, Any]  # summary.json
     settings: dict[str, Any]  # run.toml
     haplotypes: Haplotypes | None = None  # if they were inferred; on disk only as haplotypes.pairs.gz
+
+    def __post_init__(self) -> None:
+        """The summary is what is stored, so the models take from it what is known of their copies."""
+        labelled = replace(
+            self.ensemble,
+            arbitrary_copies=tuple(self.summary.get("arbitrary_copies") or ()),
+            single_copy_haplotypes=dict(self.summary.get("single_copy_haplotypes") or {}),
+        )
+        object.__setattr__(self, "ensemble", labelled)
 
     @property
     def structure(self) -> Structure:

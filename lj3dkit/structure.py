@@ -15,6 +15,8 @@ class Structure:
     xyz: np.ndarray  # float64, (beads, 3), finite
     unit: str = "arbitrary"
     values: dict[str, np.ndarray] = field(default_factory=dict)  # per bead, such as "support" and "uncertainty"
+    arbitrary_copies: tuple[str, ...] = ()  # chromosomes for which no phase says which copy is `a` and which `b`
+    single_copy_haplotypes: dict[str, int] = field(default_factory=dict)  # 0 or 1, for lone chromosomes, if known
 
     def locate(self, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
         """The points of any loci, interpolated between bead centres."""
@@ -30,9 +32,13 @@ class Ensemble:
     energies: np.ndarray  # float64 per model
     unit: str = "arbitrary"
     values: dict[str, np.ndarray] = field(default_factory=dict)
+    arbitrary_copies: tuple[str, ...] = ()
+    single_copy_haplotypes: dict[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.xyz)
 
     def __getitem__(self, model: int) -> Structure:
-        return Structure(self.bins, self.xyz[model], self.unit, self.values)
+        return Structure(
+            self.bins, self.xyz[model], self.unit, self.values, self.arbitrary_copies, self.single_copy_haplotypes
+        )
