@@ -76,6 +76,7 @@ class Source:
     dropped: dict[str, int] = field(default_factory=dict)  # rows, by reason
     notes: tuple[str, ...] = ()  # assumptions that the user should hear of
     sizes: dict[str, int] = field(default_factory=dict)  # of chromosomes used to their end: as the input states, else 0
+    weights: str | None = None  # the name of balancing weights that the file stores, and that were not applied
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Chromosomes, their copies, and the bins that become beads. Intervals are 0-based and half-open."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,6 +14,12 @@ from lj3dkit.sizes import format_size
 COPY_SUFFIXES = ("a", "b")  # haplotype 0 (Dip-C's paternal) and haplotype 1
 MAX_BEADS = 5_000_000
 UNNAMED = "unnamed"  # the chromosome of a file that names none
+# Only in brackets may the mark follow any name: `chr_M` and `contig_a` are not copies.
+_COPY = re.compile(
+    r"(?P<chromosome>(.*chr)?(\d+[LR]?|[WXYZ]|[IVX]+)|.+(?=\())"
+    r"((?P<first>\(pat\)|[._-](a|p|h(ap)?1)|[._-]?pat(ernal)?)|\(mat\)|[._-](b|m|h(ap)?2)|[._-]?mat(ernal)?)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -24,9 +31,16 @@ class Chromosome:
     start: int = 0
 
 
+def copy_name(name: str) -> str:
+    """`1(pat)`, `1.a` and `1-P` as `1a`; the other copy as `1b`; other names as they are."""
+    match = _COPY.fullmatch(name)
+    return match["chromosome"] + COPY_SUFFIXES[match["first"] is None] if match else name
+
+
+@lru_cache(maxsize=1 << 16)
 def name_key(name: str) -> str:
-    """What `chr1`, `Chr1` and `1` have in common."""
-    return name.lower().removeprefix("chr")
+    """What `chr1`, `Chr1` and `1` have in common; likewise `chr1a` and `1(pat)`."""
+    return copy_name(name).lower().removeprefix("chr")
 
 
 def find_chromosomes(name: str, names: Sequence[str]) -> list[int]:
@@ -49,6 +63,7 @@ def _indexed(names: tuple[str, ...]) -> tuple[dict[str, int], dict[str, list[int
 
 def split_copies(names: Sequence[str]) -> list[tuple[str, int]]:
     """(chromosome, haplotype) per name. A suffix counts only when both copies exist; else the haplotype is -1."""
+    names = [copy_name(name) for name in names]
     present = set(names)
     return [
         (name[:-1], COPY_SUFFIXES.index(name[-1]))

@@ -64,7 +64,9 @@ def collect(stream: Stream, path: str | None, options: ReadOptions, resolution: 
     if merger.added_mirrors:
         stream.notes.append("The two triangles of the matrix differ, so they are added.")
     dropped = dict(selection.dropped + merger.dropped)
-    source = Source(path, stream.format, selection.rows, dropped, tuple(stream.notes), selection.sizes(chromosomes))
+    source = Source(
+        path, stream.format, selection.rows, dropped, tuple(stream.notes), selection.sizes(chromosomes), stream.weights
+    )
     (chrom1, pos1, phase1), (chrom2, pos2, phase2) = _unpack(links.first), _unpack(links.second)
     is_phased = phase1.max() >= 0 or phase2.max() >= 0
     return Contacts(

@@ -53,6 +53,7 @@ def cooler_stream(path: Path, group: str, options: ReadOptions, resolution: int 
         if stream.uneven_bins is None:
             stream.bin_size = _level(file[group]) or stream.bin_size  # right even if no chromosome fills a bin
         weight = _weights(path, file[group]["bins"], options.balance) if options.balance else None
+        stream.weights = "weight" if weight is None and "weight" in file[group]["bins"] else None
         ranges = _pixel_ranges(bins, file[group]["indexes/bin1_offset"][:], options)
     stream.batches = _pixels(path, group, ranges, bins, weight)
     return stream

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, UNNAMED, Chromosome, name_key
+from lj3dkit.genome import COPY_SUFFIXES, UNNAMED, Chromosome, copy_name, name_key
 from lj3dkit.sizes import LONGEST, parse_size
 
 FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
@@ -16,12 +16,6 @@ _SCAFFOLD = re.compile(
     r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605|nc_012920"
     r"|.*(_random|_alt|_fix|_decoy|_hap\d|_patch|scaffold|contig|mitochondri|unplaced|unloc)"
 )
-_DIP_C_COPIES = {"(pat)": COPY_SUFFIXES[0], "(mat)": COPY_SUFFIXES[1]}
-
-
-def copy_name(name: str) -> str:
-    """`1(pat)` as `1a`; other names as they are."""
-    return name[:-5] + _DIP_C_COPIES[name[-5:].lower()] if name[-5:].lower() in _DIP_C_COPIES else name
 
 
 def is_scaffold(name: str) -> bool:

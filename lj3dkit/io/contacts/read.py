@@ -26,7 +26,9 @@ _TEXT_FORMATS = {*(layout.name for layout in (*LAYOUTS, *NAMED_ONLY)), *detect.P
 FORMATS = tuple(sorted(_TEXT_FORMATS.union(*_SIGNATURES.values())))
 
 
-def read_contacts(source: Any, *, resolution: int | str | None = None, **options: Any) -> Contacts:
+def read_contacts(
+    source: Any, *, resolution: int | str | None = None, registry: Any = None, **options: Any
+) -> Contacts:
     """Read a path, a square array or sparse matrix, a data frame, or a selection of `Contacts`.
 
     `resolution` is the one that the caller will work at. It picks the level of an .mcool or .hic file, gives the
@@ -34,6 +36,8 @@ def read_contacts(source: Any, *, resolution: int | str | None = None, **options
     `options` are the fields of `ReadOptions`.
     """
     settings = ReadOptions.given(options)
+    if settings.balance == "none":
+        settings = replace(settings, balance=None)
     if settings.format is not None:
         settings = replace(settings, format=settings.format.lower())
         if settings.format not in FORMATS:

@@ -44,6 +44,7 @@ class Stream:
     has_cells: bool = False
     bin_size: int | None = None
     uneven_bins: Bins | None = None
+    weights: str | None = None
     notes: list[str] = field(default_factory=list)
 
 
