@@ -123,6 +123,27 @@ class Contacts:
         """Weighted counts between different beads."""
         return Pairs.summed(*self.beads(bins), self.weighted_count)
 
+    def covered(self, share: float = 0.25, ends: int = 100) -> "Contacts":
+        """With each chromosome cut down to what its contacts cover, if `ends` or more lie within a `share` of it."""
+        count = np.zeros(len(self.chromosomes), np.int64)
+        first, last = count + np.iinfo(np.int64).max, count.copy()
+        for chrom, position in ((self.chrom1, self.pos1), (self.chrom2, self.pos2)):
+            np.minimum.at(first, chrom, position)
+            np.maximum.at(last, chrom, position)
+            np.add.at(count, chrom, 1)
+        if self.uneven_bins is not None:
+            return self
+        step, chromosomes = self.bin_size or 1, list(self.chromosomes)
+        for index in np.flatnonzero(count >= ends):
+            whole, start, end = (
+                chromosomes[index],
+                int(first[index]) // step * step,
+                (int(last[index]) // step + 1) * step,
+            )
+            if end - start <= share * (whole.end - whole.start):
+                chromosomes[index] = Chromosome(whole.name, min(end, whole.end), max(start, whole.start))
+        return replace(self, chromosomes=tuple(chromosomes))
+
     def split(self, share: float, rng: np.random.Generator) -> tuple["Contacts", "Contacts"]:
         """A random `share` of the contacts, and the rest. A row that counts several contacts may be divided."""
         whole = np.clip(np.rint(self.count), 1, 2**31).astype(np.int64)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Protocol
 
 import numpy as np
 
 from lj3dkit.contacts import Contacts, Pairs
+from lj3dkit.copies import Copies, PhasingTask
 from lj3dkit.genome import Bins
 from lj3dkit.memo import Memo
 from lj3dkit.moves import Proposer
@@ -15,32 +16,58 @@ from lj3dkit.terms import Term
 
 
 @dataclass(frozen=True, eq=False)
+class Cleaned:
+    """What a filter made of the contacts."""
+
+    contacts: Contacts
+    found: Mapping[str, float | None] = field(default_factory=dict)  # goes into the summary, under `cleaning`
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class Level:
-    """The problem at one resolution. Replicas share it, so never change its arrays."""
+    """The contacts at one resolution. Replicas share it, so never change its arrays."""
 
     bins: Bins
     contacts: Contacts
-    pairs: Pairs  # for an imputer, the binned counts; for the others, what the imputer made of them
-    # For an imputer with `uses_structure = True`, the present structure. For an energy with `is_constraint = True`, a
-    # model folded without the constraints.
-    xyz: np.ndarray | None = None
+    counts: Pairs  # the contacts, binned
+    imputed: Pairs | None = None  # what the imputer made of them, once it has
+    present: np.ndarray | None = None  # the structure so far, if the imputer follows it
+    reference: np.ndarray | None = None  # for a constraint: a model folded without the constraints
     once: Memo = field(default_factory=Memo)  # `once(key, make)` keeps slow work for all levels and models of a run
+
+    @property
+    def pairs(self) -> Pairs:
+        """The pairs to work on: the imputed ones, or until there are any, the counts."""
+        return self.counts if self.imputed is None else self.imputed
+
+    @property
+    def xyz(self) -> np.ndarray | None:
+        """The structure that the plugin asked for."""
+        return self.present if self.reference is None else self.reference
+
+
+class Filter(Protocol):
+    def clean(self, contacts: Contacts) -> Cleaned:
+        """Drop, merge or weigh contacts."""
+
+
+class Phaser(Protocol):
+    def phase(self, task: PhasingTask) -> Copies:
+        """Settle how many copies each chromosome has, and what is known of the copies that each contact joins."""
+
+
+class Start(Protocol):
+    def place(self, level: Level, bond: float, rng: np.random.Generator) -> np.ndarray:
+        """A point for each bead, in lattice units. The schedule would like bonds up to `bond` long."""
 
 
 class Imputer(Protocol):
-    """One that has `haplotypes(level) -> (contacts, 4) chances` is given diploid contacts with their unknown ends."""
-
     def impute(self, level: Level) -> Pairs:
         """Turn contacts into weighted pairs of beads."""
 
 
 class Energy(Protocol):
-    """The energy for contacts may also have either of these methods:
-
-    `unit(level) -> (name, lattice units in one)`: models are written in that unit.
-    `figures(level, structure) -> {name: number}`: they go in the summary, and a `Scan` can maximise one.
-    """
-
     def terms(self, level: Level) -> Iterable[Term]:
         """The terms to add up."""
 
@@ -53,42 +80,3 @@ class Sampler(Protocol):
 class Selector(Protocol):
     def select(self, ensemble: Ensemble, workers: int) -> int:
         """The index of the best model, found on at most `workers` cores."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """A registered name, and the parameters that differ from its defaults."""
-
-    name: str
-    parameters: Mapping[str, Any] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Scan:
-    """Values to try for a parameter, such as `stress.alpha`, unless the user sets it. The first wins a tie."""
-
-    parameter: str
-    values: tuple[Any, ...]
-    maximise: str | None = None  # one of the energy's `figures`; None asks for the most negative Spearman correlation
-    only_with: str | None = None  # scan only if this other parameter has a value...
-    only_without: str | None = None  # ...or has none
-
-
-@dataclass(frozen=True)
-class Method:
-    """A named recipe. Users can swap any part of it."""
-
-    description: str
-    imputer: Part
-    energy: Part
-    schedule: Part
-    add: tuple[Part, ...] = ()  # energies that stay when `energy` is swapped: the chain, excluded volume
-    sampler: tuple[Part, ...] = (Part("step"),)
-    selector: Part = field(default=Part("energy"))
-    models: int = 1
-    resolution: int | None = None  # None: what the contacts support
-    unit: Literal["native", "volume"] = "native"  # "volume" rescales models so that 1 Mb fills a unit cube
-    check_halves: bool = False  # with several models, also fold two halves of the contacts, to judge the error
-    scans: tuple[Scan, ...] = ()  # run in order, each with the winners so far
-    while_scanning: Mapping[str, Any] = field(default_factory=dict)  # quicker settings for a scan's trials
-    consensus: bool = False  # the method is for bulk maps, so a model stands for a population

@@ -16,7 +16,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from lj3dkit.errors import InputError, Lj3dkitError
-from lj3dkit.folding.request import whole_number
+from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
 
 Job = TypeVar("Job")

@@ -64,3 +64,8 @@ def register_scores(register: Register) -> None:
 @hookspec
 def register_methods(register: Register) -> None:
     """Offer named recipes of the above."""
+
+
+@hookspec
+def register_defaults(register: Register) -> None:
+    """Offer a `Part`, under a role's name, for methods that leave that role open. The first offer holds."""

@@ -26,3 +26,17 @@ KINDS = {
     "selector": Kind("selectors", ("select",)),
     "score": Kind("scores", ("score",)),
 }
+
+# The kind that fills each role. Those in LISTS take any number of plugins, and the others exactly one.
+ROLES = {
+    "filter": "filter",
+    "phaser": "phaser",
+    "start": "start",
+    "schedule": "schedule",
+    "imputer": "imputer",
+    "energy": "energy",
+    "add": "energy",
+    "sampler": "sampler",
+    "selector": "selector",
+}
+LISTS = ("filter", "add", "sampler")

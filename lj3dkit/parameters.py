@@ -1,8 +1,9 @@
 """Parameters are the fields of a frozen dataclass. `--set`, TOML, help and validation all come from it."""
 
 import math
+import operator
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import MISSING, Field, field, fields
 from difflib import get_close_matches
 from typing import Any, NewType, get_args, get_origin, get_type_hints
@@ -48,11 +49,23 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     )
 
 
+def refuse_unknown(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    if strange := [name for name in names if name not in known]:
+        raise unknown(what, strange[0], known)
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int | None:
+    if value is None:
+        return None
+    if not hasattr(value, "__index__") or not least <= operator.index(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")
+    return operator.index(value)
+
+
 def configure(cls: type, values: Mapping[str, Any], owner: str) -> Any:
     """An instance of the dataclass `cls` from values that may still be text."""
     declared, types = {item.name: item for item in fields(cls) if item.init}, get_type_hints(cls)
-    for name in values.keys() - declared.keys():
-        raise unknown(f"{owner} parameter", name, declared)
+    refuse_unknown(f"{owner} parameter", values, declared)
     for name, item in declared.items():
         if name not in values and default_of(item) is MISSING:
             part = owner.rpartition(" ")[2].strip("'")

@@ -16,10 +16,10 @@ from typing import Any
 import pluggy
 
 from lj3dkit import hookspecs
-from lj3dkit.contracts import Method, Part
 from lj3dkit.errors import InputError, PluginError, blame
-from lj3dkit.kinds import KINDS
-from lj3dkit.parameters import unknown
+from lj3dkit.kinds import KINDS, LISTS, ROLES
+from lj3dkit.method import Method, Part
+from lj3dkit.parameters import refuse_unknown, unknown
 
 BUILT_IN = "lj3dkit"  # the origin of our own plugins
 
@@ -43,6 +43,7 @@ class Registry:
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.problems: list[str] = []
+        self._defaults: dict[str, Part] = {}
         self._contested: dict[tuple[str, str], str] = {}
         installed = [
             (point.dist.name, point.dist.version, point) for point in entry_points(group="lj3dkit") if point.dist
@@ -70,8 +71,7 @@ class Registry:
         for plugin in plugins:
             manager.register(plugin)
         hooks = [name for name in vars(hookspecs) if name.startswith("register_")]
-        if strange := sorted(vars(manager.hook).keys() - hooks):
-            raise PluginError(str(unknown("hook", strange[0], hooks)))
+        refuse_unknown("hook", vars(manager.hook), hooks)
         for kind, about in KINDS.items():
             getattr(manager.hook, about.hook)(
                 register=lambda name, thing, kind=kind: offered.append(Entry(kind, name, thing, origin, version))
@@ -85,6 +85,7 @@ class Registry:
                 if holder.origin != BUILT_IN:
                     self._contested[entry.kind, entry.name] = f"{origin}: {clash}; uninstall or rename one of them"
                 raise PluginError(f"{clash}; choose another")
+        manager.hook.register_defaults(register=self._defaults.setdefault)
         self.entries = entries
         return offered
 
@@ -94,6 +95,22 @@ class Registry:
         if name not in self.entries[kind]:
             raise self.missing(kind, name, self.entries[kind])
         return self.entries[kind][name]
+
+    def default_method(self, sample: str) -> str:
+        """The first method that is the default for a `cell`, or for a `population`."""
+        for name, entry in self.entries["method"].items():
+            if entry.thing.default_for == sample:
+                return name
+        raise self.missing("default method for", sample, ())
+
+    def default_parts(self, role: str) -> tuple[Part, ...]:
+        if role not in self._defaults:
+            raise InputError(f"a method has exactly one {role}; name it with --{role}")
+        return (self._defaults[role],)
+
+    def parts_of(self, method: Method, role: str) -> tuple[Part, ...]:
+        own = getattr(method, role)
+        return self.default_parts(role) if own is None else tuple(own) if role in LISTS else (own,)
 
     def missing(self, what: str, name: str, known: Iterable[str]) -> InputError:
         """The error for a name that is not found, perhaps because its plugin did not load."""
@@ -130,11 +147,12 @@ def check_entry(entry: Entry) -> None:
 def _check_method(method: Any, what: str) -> None:
     if not isinstance(method, Method):
         raise PluginError(f"{what} must be an lj3dkit.Method")
-    if not all(isinstance(parts, tuple | list) for parts in (method.add, method.sampler)):
-        raise PluginError(f"{what}: `add` and `sampler` are tuples of lj3dkit.Part")
-    for part in (method.imputer, method.energy, method.schedule, method.selector, *method.add, *method.sampler):
-        if not isinstance(part, Part):
-            raise PluginError(f"{what}: write lj3dkit.Part({part!r}) for {part!r}")
+    for role in ROLES:
+        if (own := getattr(method, role)) is not None and role in LISTS and not isinstance(own, tuple | list):
+            raise PluginError(f"{what}: `{role}` is a tuple of lj3dkit.Part")
+        for part in () if own is None else own if role in LISTS else [own]:
+            if not isinstance(part, Part):
+                raise PluginError(f"{what}: write lj3dkit.Part({part!r}) for {part!r}")
     for name, value in (("models", method.models), ("resolution", method.resolution or 1)):
         if not isinstance(value, int) or value < 1:
             raise PluginError(f"{what}: `{name}` must be a positive whole number, not {value!r}")

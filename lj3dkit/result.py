@@ -8,6 +8,7 @@ import numpy as np
 
 from lj3dkit.contacts import Contacts
 from lj3dkit.structure import Ensemble, Structure
+from lj3dkit.summary import Summary
 
 # One row per temperature (or per step of the gradient optimiser) on the way to the selected model.
 TRACE = np.dtype([("resolution", "i8"), ("temperature", "f8"), ("energy", "f8"), ("acceptance", "f8")])
@@ -26,7 +27,7 @@ class Result:
     selected: int  # index of the model that the selector chose
     contacts: Contacts  # as folded: its chromosomes are the ensemble's chains, in order
     trace: np.ndarray  # of dtype TRACE
-    summary: dict[str, Any]  # summary.json
+    summary: Summary  # summary.json
     settings: dict[str, Any]  # run.toml
     haplotypes: Haplotypes | None = None  # if they were inferred; on disk only as haplotypes.pairs.gz
 

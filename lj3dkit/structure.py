@@ -42,3 +42,8 @@ class Ensemble:
         return Structure(
             self.bins, self.xyz[model], self.unit, self.values, self.arbitrary_copies, self.single_copy_haplotypes
         )
+
+
+def refined(coarse: Bins, xyz: np.ndarray, fine: Bins, scale: float = 1) -> np.ndarray:
+    """A model's chains with other beads spread along them, centred and enlarged by `scale`."""
+    return coarse.interpolate((xyz - xyz.mean(axis=0)) * scale, fine.chain, fine.centre.astype(np.int64))

@@ -15,8 +15,9 @@ from hypothesis import strategies as st
 import lj3dkit
 import lj3dkit_plugins
 from lj3dkit.core._kernel import Kernel
-from lj3dkit.folding.request import make_request
+from lj3dkit.folding.recipe import make_recipe
 from lj3dkit.registry import Registry
+from lj3dkit.settings import Settings
 
 REGISTRY = Registry()
 SOURCES = Path(lj3dkit_plugins.__file__).parent
@@ -77,6 +78,7 @@ def test_every_combination_folds(imputer, monkeypatch):
 
     monkeypatch.setattr("lj3dkit.core.annealer.Kernel", record)
     monkeypatch.setattr("lj3dkit.pipeline.Registry", lambda files: REGISTRY)  # found once, not hundreds of times
+    monkeypatch.setattr("lj3dkit.folding.build._halves", lambda *_: [])
     quick = {"schedule.start": 0.5, "schedule.cooling": 0.03, "schedule.attempts": 20, "schedule.coldest": 0.01}
     held = [part.name for part in REGISTRY.get("method", "lj3d").thing.add]
     for energy, sampler, selector in product(*map(built_in, ("energy", "sampler", "selector"))):
@@ -197,10 +199,10 @@ def is_refused_or_finite(**options):
 # Values that only ask for a long run, such as a million sweeps, are left out.
 ODD_VALUES = [0, -1, 1, 1e-300, 1e-9, 1e300, 10**400, np.nan, np.inf, "", "two", "1,5", None, True, [], [1, 2], {}]
 PARAMETERS = [
-    (method, f"{part.entry.name if part.role in ('add', 'sampler') else part.role}.{item.name}")
+    (method, f"{part.entry.name if part.role in ('filter', 'add', 'sampler') else part.role}.{item.name}")
     for method in ("lj3d", "scl", "multiscale")
-    for part in make_request().recipe(REGISTRY, method).parts
-    for item in fields(part.instance)
+    for part in make_recipe(Settings(), REGISTRY, method).components
+    for item in fields(part.plugin)
 ]
 
 

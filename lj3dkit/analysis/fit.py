@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from lj3dkit.analysis.statistics import spearman
 from lj3dkit.contacts import Pairs
 from lj3dkit.structure import Structure
 
 CONTACT_BONDS = 2.5  # beads within this many bond lengths of each other are in contact
+MOST_RANKED = 1_000_000
 
 
 def bond_length(structure: Structure) -> float:
@@ -32,3 +34,10 @@ def contacts_satisfied(structure: Structure, pairs: Pairs, within: float | None 
     distances = (pairs[telling] if telling.any() else pairs).distances(structure.xyz)
     within = contact_distance(structure) if within is None else within
     return float(np.mean(distances <= within)) if len(distances) else 1.0
+
+
+def frequency_spearman(counts: Pairs, xyz: np.ndarray) -> float:
+    """Between the frequency and the distance of the pairs that have contacts; of a seeded million if there are more."""
+    if len(counts) > MOST_RANKED:
+        counts = counts[np.sort(np.random.default_rng(0).choice(len(counts), MOST_RANKED))]
+    return spearman(counts.weight, counts.distances(xyz))

@@ -1,4 +1,4 @@
-"""Describes plugins, methods and schedules from their docstrings and fields: as data, as text and as Markdown."""
+"""Describes plugins and methods from their docstrings and fields: as data, as text and as Markdown."""
 
 import inspect
 import textwrap
@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from dataclasses import MISSING, Field, fields
 from typing import Any
 
-from lj3dkit.contracts import Method, Part
-from lj3dkit.folding.recipe import LISTS, ROLES
-from lj3dkit.folding.schedules import SCHEDULES
-from lj3dkit.kinds import KINDS
+from lj3dkit.capabilities import Constraint, can
+from lj3dkit.kinds import KINDS, ROLES
+from lj3dkit.method import Method, Part
 from lj3dkit.parameters import Size, default_of
 from lj3dkit.registry import BUILT_IN, Entry, Registry
 from lj3dkit.sizes import format_size
@@ -23,10 +22,9 @@ Description = dict[str, Any]
 def find(registry: Registry, names: Iterable[str] = ()) -> list[Entry]:
     """Everything that has one of `names`, of whatever kind; or everything."""
     entries = [entry for named in registry.entries.values() for entry in named.values()]
-    entries += [Entry("schedule", name, schedule, BUILT_IN, "") for name, schedule in SCHEDULES.items()]
     names, known = set(names), {entry.name for entry in entries}
-    for name in names - known:
-        raise registry.missing("plugin", name, known)
+    if strange := names - known:
+        raise registry.missing("plugin", min(strange), known)
     chosen = (entry for entry in entries if not names or entry.name in names)
     return sorted(chosen, key=lambda entry: (list(HEADINGS).index(_group(entry)), entry.name))
 
@@ -38,11 +36,11 @@ def docstring(thing: Any) -> str:
     return "" if text.startswith(f"{thing.__name__}(") else text  # what `dataclass` puts in place of a missing one
 
 
-def describe(entry: Entry) -> Description:
+def describe(entry: Entry, registry: Registry) -> Description:
     about = {"kind": _group(entry), "name": entry.name, "origin": entry.origin, "version": entry.version}
     about["description"] = docstring(entry.thing)
     if isinstance(entry.thing, Method):
-        return about | {"recipe": _recipe(entry.thing)}
+        return about | {"recipe": _recipe(entry.thing, registry)}
     return about | {"parameters": [_parameter(item) for item in fields(entry.thing) if item.init]}
 
 
@@ -75,7 +73,7 @@ def reference(registry: Registry) -> str:
         "Every built-in part, with its formula and defaults. Change one with `--set NAME.PARAMETER=VALUE`.\n"
         "`lj3dkit plugins reference > docs/parameters.md` writes this page from the code.",
     ]
-    descriptions = [describe(entry) for entry in find(registry) if entry.origin == BUILT_IN]
+    descriptions = [describe(entry, registry) for entry in find(registry) if entry.origin == BUILT_IN]
     for kind, heading in HEADINGS.items():
         blocks.append(f"## {heading}")
         for about in (about for about in descriptions if about["kind"] == kind):
@@ -89,7 +87,7 @@ def reference(registry: Registry) -> str:
 
 
 def _group(entry: Entry) -> str:
-    return "constraint" if getattr(entry.thing, "is_constraint", False) else entry.kind
+    return "constraint" if can(entry.thing, Constraint) else entry.kind
 
 
 def _parameter(item: Field) -> dict[str, Any]:
@@ -117,12 +115,12 @@ def _typed(value: Any) -> str:
     return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _recipe(method: Method) -> dict[str, Any]:
+def _recipe(method: Method, registry: Registry) -> dict[str, Any]:
     def tuned(part: Part) -> str:
         changes = "; ".join(f"{name} = {_typed(value)}" for name, value in part.parameters.items())
         return f"{part.name} ({changes})" if changes else part.name
 
-    parts = {role: getattr(method, role) if role in LISTS else [getattr(method, role)] for role in ROLES}
+    parts = {role: registry.parts_of(method, role) for role in ROLES}
     return {role: ", ".join(map(tuned, filling)) for role, filling in parts.items() if filling} | {
         "models": method.models,
         "resolution": format_size(method.resolution) if method.resolution else "from the contacts",

@@ -8,14 +8,14 @@ from typing import Any
 
 from lj3dkit.authoring.catalogue import find
 from lj3dkit.authoring.checks import CHECKS
-from lj3dkit.authoring.checks.common import is_described
+from lj3dkit.authoring.checks.common import declares_soundly, is_described
 from lj3dkit.authoring.checks.trial import Trial
-from lj3dkit.contracts import Method
 from lj3dkit.errors import InputError, Lj3dkitError, PluginError, blame
-from lj3dkit.folding.request import make_request
 from lj3dkit.kinds import KINDS
+from lj3dkit.method import Method
 from lj3dkit.parameters import File, default_of
 from lj3dkit.registry import Entry, Registry, check_entry
+from lj3dkit.settings import make_settings
 
 
 def check_plugin(plugin: type | Method, parameters: Mapping[str, Any] | None = None) -> None:
@@ -35,13 +35,11 @@ def check_plugin(plugin: type | Method, parameters: Mapping[str, Any] | None = N
 def check_registered(names: Sequence[str], files: Sequence[str], changes: Sequence[str]) -> list[dict[str, Any]]:
     """The faults of the plugins called `names`, or else of those in `files`, or else of all that are installed."""
     registry = Registry(files)
-    entries = [entry for entry in find(registry, names) if entry.kind != "schedule"]
+    entries = find(registry, names)
     if files and not names:
         entries = [entry for entry in entries if Path(entry.origin).is_absolute()]
-    if not entries:
-        raise InputError("a schedule is not a plugin; check a method that uses it")
     values: dict[str, dict[str, Any]] = {entry.name: {} for entry in entries}
-    for key, value in make_request(parameters=changes).parameters.items():
+    for key, value in make_settings(parameters=changes).parameters.items():
         name, _, parameter = key.partition(".")
         if name not in values:
             raise InputError(f"--set {key} names no plugin that is being checked; write it as NAME.PARAMETER")
@@ -56,7 +54,7 @@ def faults(entry: Entry, registry: Registry, values: Mapping[str, Any]) -> list[
     found = []
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(entry, registry, _examples(entry, Path(folder)) | dict(values))
-        for check in (is_described, *CHECKS[entry.kind]):
+        for check in (is_described, declares_soundly, *CHECKS[entry.kind]):
             try:
                 with blame(entry.owner):
                     check(trial)

@@ -4,34 +4,34 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import msgspec
+from msgspec.structs import replace
+
 from lj3dkit.batch.cells import Cell
-from lj3dkit.contracts import Part
 from lj3dkit.errors import InputError, Lj3dkitError
-from lj3dkit.folding.choice import METHODS
-from lj3dkit.folding.recipe import Recipe
-from lj3dkit.folding.request import Request, make_request
-from lj3dkit.folding.run import PHASING_IMPUTER, PHASING_METHOD
+from lj3dkit.folding.recipe import check_settings
 from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.contacts.triplets import bed_beside
 from lj3dkit.io.inputs import checksum
 from lj3dkit.io.text import existing_file
-from lj3dkit.pipeline import chosen_outputs
 from lj3dkit.registry import Registry
+from lj3dkit.saving import chosen_outputs
+from lj3dkit.settings import Settings, make_settings
 
-_COUNTED_OTHERWISE = ("plugins", "swaps", "added", "parameters", "reading", "recorded_input")
+_COUNTED_OTHERWISE = ("plugins", "parts", "add", "parameters", "reading", "path", "sha256")
 
 
 @dataclass(frozen=True)
 class Plan:
-    request: Request  # with absolute paths, since a worker may run in any folder
+    request: Settings  # with absolute paths, since a worker may run in any folder
     track: str | None
     outputs: frozenset[str]
     fingerprints: dict[str, str]  # of the settings, for each method that a cell may be folded with
@@ -51,7 +51,7 @@ class Plan:
 
 def make_plan(write: str | Iterable[str] | None, track: str | Path | None, options: dict[str, Any]) -> Plan:
     """Check all that can be checked without a cell, so that one mistake is not reported once for each."""
-    request = make_request(**options)
+    request = make_settings(**options, presume="cell")
     request = replace(
         request,
         parameters={key: _absolute(value) if _is_file(value) else value for key, value in request.parameters.items()},
@@ -69,38 +69,25 @@ def make_plan(write: str | Iterable[str] | None, track: str | Path | None, optio
 
     shared = {
         "version": _own_version(),
-        "choices": {key: value for key, value in vars(request).items() if key not in _COUNTED_OTHERWISE},
+        "choices": {
+            key: value for key, value in msgspec.structs.asdict(request).items() if key not in _COUNTED_OTHERWISE
+        },
         "reading": {key: content(value) if key in FILE_OPTIONS else value for key, value in asdict(reading).items()},
         "outputs": sorted(outputs),
         "track": content(track),
         "plugins": [files[path] for path in request.plugins],
     }
-    fingerprints = {}
-    for recipe in _possible_recipes(request):
-        parts = [
-            [part.role, part.entry.version, {k: content(v) for k, v in part.settings().items()}]
-            for part in recipe.parts
-        ]
-        text = json.dumps([shared, parts, recipe.method.models, recipe.method.resolution], sort_keys=True, default=repr)
-        fingerprints[recipe.name] = hashlib.sha256(text.encode()).hexdigest()
-    return Plan(request, track, outputs, fingerprints, files, _own_version())
-
-
-def _possible_recipes(request: Request) -> list[Recipe]:
-    """A cell's contacts may choose the method, and a diploid cell's bring in the imputer of haplotypes."""
     registry = Registry(request.plugins)
-    diploid = replace(request, swaps={"imputer": [Part(PHASING_IMPUTER)]} | request.swaps)
-    recipes, problems = [], []
-    for method in [request.method] if request.method else dict.fromkeys(METHODS.values()):
-        for variant in (request, diploid) if method == PHASING_METHOD else (request,):
-            try:
-                recipes.append(variant.recipe(registry, method))
-                break
-            except Lj3dkitError as error:
-                problems.append(error)
-    if not recipes:
-        raise problems[0]
-    return recipes
+    check_settings(request, registry)
+    parts = [
+        [part.name, {k: content(v) for k, v in part.parameters.items()}]
+        for part in (*sum(request.parts.values(), ()), *request.add)
+    ]
+    changes = {key: content(value) for key, value in request.parameters.items()}
+    versions = sorted({entry.version for named in registry.entries.values() for entry in named.values()})
+    text = json.dumps([shared, list(request.parts), parts, changes, versions], sort_keys=True, default=repr)
+    fingerprints = dict.fromkeys(registry.entries["method"], hashlib.sha256(text.encode()).hexdigest())
+    return Plan(request, track, outputs, fingerprints, files, _own_version())
 
 
 def input_fingerprint(cell: Cell) -> str:

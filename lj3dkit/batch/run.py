@@ -20,9 +20,9 @@ from lj3dkit.batch.store import Store, check_output, has_settings, open_store, r
 from lj3dkit.batch.work import Outcome, process_cell
 from lj3dkit.errors import InputError
 from lj3dkit.executor import MOST_WORKERS, WorkerDied, open_executor
-from lj3dkit.folding.request import whole_number
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed
+from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
 
 COLUMNS = (

@@ -2,10 +2,12 @@
 
 import time
 import uuid
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import replace
 
 from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import Cell, cell_seed
@@ -13,11 +15,12 @@ from lj3dkit.batch.plan import Plan, input_fingerprint
 from lj3dkit.batch.store import Store, write_record
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError, Lj3dkitError
-from lj3dkit.folding.choice import METHODS, classify
+from lj3dkit.folding.read import read
 from lj3dkit.io.results import load_result
-from lj3dkit.pipeline import fold_input, read_input, save
+from lj3dkit.pipeline import run
 from lj3dkit.registry import Registry
 from lj3dkit.result import Result
+from lj3dkit.saving import save
 from lj3dkit.structure import Structure
 
 # With less, the average megabase takes part in no contact at all.
@@ -64,18 +67,11 @@ def _fold(plan: Plan, cell: Cell, threads: int, min_contacts: int | None, row: d
     """Fills in `row` on the way, so that a cell that fails still has its depth."""
     reading = plan.request.reading | ({"cell": cell.member} if cell.member else {})
     request = replace(plan.request, seed=cell_seed(plan.request.seed, cell.name), reading=reading)
-    contacts, described = read_input(cell.path, request)
-    row |= _depth(contacts)
-    _check_depth(row["contacts"], row["bases"], min_contacts)
     # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
-    registry = Registry(request.plugins) if request.plugins else _installed()
-    try:
-        return fold_input(contacts, described, request, registry, plan.track, threads)
-    except InputError:
-        # `fold` asks about contacts that may be a cell's or a population's. In a study of cells, they are a cell's.
-        if request.method is not None or classify(contacts).kind != "unclear":
-            raise
-    return fold_input(contacts, described, replace(request, method=METHODS["cell"]), registry, plan.track, threads)
+    loaded = read(cell.path, request, Registry(request.plugins) if request.plugins else _installed())
+    row |= _depth(loaded.contacts)
+    _check_depth(row["contacts"], row["bases"], min_contacts)
+    return run(loaded, plan.track, threads)
 
 
 @cache

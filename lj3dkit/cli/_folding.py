@@ -12,6 +12,11 @@ _OPTIONS = (
     click.option("--ploidy", type=int, metavar="1|2", help="Copies of each chromosome.  [default: from the phases]"),
     click.option("--single-copy", metavar="NAMES", help="Chromosomes of a diploid cell that have one copy, or `none`."),
     reading_options,
+    click.option(
+        "--filter", metavar="NAME", multiple=True, help="Replace the method's cleaning; repeatable, or `none`."
+    ),
+    click.option("--phaser", metavar="NAME", help="Replace the method's way to settle the copies."),
+    click.option("--start", metavar="NAME", help="Replace the method's first positions."),
     click.option("--imputer", metavar="NAME", help="Replace the method's imputer."),
     click.option("--energy", metavar="NAME", help="Replace the method's energy for contacts."),
     click.option("--add", metavar="NAME", multiple=True, help="Add an energy, such as a constraint; repeatable."),

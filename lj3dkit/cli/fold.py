@@ -6,6 +6,7 @@ import click
 
 from lj3dkit.cli._folding import folding_options
 from lj3dkit.sizes import format_size
+from lj3dkit.summary import Summary
 
 
 @click.command("fold")
@@ -24,7 +25,7 @@ def command(contacts: str | None, output: str, progress: bool | None, as_json: b
     click.echo(json.dumps(summary, indent=2) if as_json else _in_words(summary, output))
 
 
-def _in_words(summary: dict[str, Any], output: str) -> str:
+def _in_words(summary: Summary, output: str) -> str:
     chains, per_bead = summary["chains"], summary["per_bead"]
     rows = {
         "Contacts": f"kept {summary['contacts_kept']:,.0f} of {summary['contacts']:,.0f}; the rest lie within one bead",

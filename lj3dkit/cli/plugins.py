@@ -18,12 +18,12 @@ def command(context: click.Context) -> None:
 @_files
 @_json
 def list_all(files: tuple[str, ...], as_json: bool) -> None:
-    """Every method, plugin and schedule."""
+    """Every method and plugin."""
     from lj3dkit.authoring.catalogue import describe, find, listing
     from lj3dkit.registry import Registry
 
     registry = Registry(files)
-    found = [describe(entry) for entry in find(registry)]
+    found = [describe(entry, registry) for entry in find(registry)]
     click.echo(json.dumps(found, indent=2, default=str) if as_json else listing(found))
     for problem in registry.problems:
         click.echo(f"Not loaded: {problem}", err=True)
@@ -38,7 +38,8 @@ def show(name: str, files: tuple[str, ...], as_json: bool) -> None:
     from lj3dkit.authoring.catalogue import as_text, describe, find
     from lj3dkit.registry import Registry
 
-    found = [describe(entry) for entry in find(Registry(files), [name])]
+    registry = Registry(files)
+    found = [describe(entry, registry) for entry in find(registry, [name])]
     click.echo(json.dumps(found, indent=2, default=str) if as_json else "\n\n".join(map(as_text, found)))
 
 
@@ -58,7 +59,8 @@ def reference() -> None:
 def new(kind: str, name: str, output: str | None) -> None:
     """Write a working plugin, as a package with tests.
 
-    KIND is energy, constraint, imputer, sampler, compiled-sampler, selector or method.
+    KIND is method, reader, filter, phaser, start, schedule, imputer, energy, constraint, sampler, compiled-sampler,
+    selector or score.
     """
     from lj3dkit.authoring.scaffold import new_package
 

@@ -106,7 +106,7 @@ cdef class Relaxation:
         with nogil:
             for step in range(pressures.shape[0]):
                 if self.grid.side:
-                    self.press(<float>pressures[step])
+                    self.add_crowding(<float>pressures[step])
                 self.pull()
                 self.advance(rate, momentum, longest, sample)
                 self.samples += sample
@@ -152,7 +152,7 @@ cdef class Relaxation:
                     second.at[k] -= gaps[n].at[k] * sign.at[k]
                 force[springs[n].second] = second
 
-    cdef void press(self, float pressure) noexcept nogil:
+    cdef void add_crowding(self, float pressure) noexcept nogil:
         """Crowding, smoothed: each bead is shared between the eight nearest cells, and pushed down their gradient."""
         cdef const Quad* points = <Quad*>&self.points[0, 0]
         cdef Quad* within = <Quad*>&self.crowding_force[0, 0]  # first a bead's place in its cell, then its force

@@ -21,7 +21,7 @@ def lattice_vectors(longest: int) -> np.ndarray:
 
 
 class Annealer:
-    """`proposers` are keyed by plugin. `checkpoint` is called between calls of the kernel, and raises to stop."""
+    """One replica on the lattice. `proposers` are keyed by plugin; `checkpoint` is called often, and raises to stop."""
 
     def __init__(
         self,
@@ -38,7 +38,7 @@ class Annealer:
         if tables.has_rules:
             sites = _settle(tables.violations(), bins, sites, rng, checkpoint, bound)
         self.kernel = Kernel(tables, bins, sites, kernel_seed(rng), bound)
-        self._proposers, self._rng, self._checkpoint = proposers, rng, checkpoint
+        self._proposers, self._rng, self._checkpoint, self._has_rules = proposers, rng, checkpoint, tables.has_rules
         self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers.values()]
         work = 10 + 2 * tables.pair_count / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
         self._sweeps_per_call = max(1, int(WORK_PER_CALL / (work * sum(self._attempts))))
@@ -59,6 +59,17 @@ class Annealer:
             )
             attempted, accepted = attempted + made, accepted + kept
         return attempted, accepted
+
+    def energy(self) -> float:
+        """The present total, from the tables."""
+        return self.kernel.energy()
+
+    def positions(self) -> np.ndarray:
+        return self.kernel.positions()
+
+    def mean_positions(self) -> np.ndarray:
+        """Over the sweeps that were sampled. A mean may break rules that each state obeys, so then the present one."""
+        return self.positions() if self._has_rules else self.kernel.mean_positions()
 
 
 def kernel_seed(rng: np.random.Generator) -> int:

@@ -20,23 +20,36 @@ PAIRS_AT_ONCE = 1 << 20
 SIZE_STEPS = 16
 
 
-def checked(shape: Shape, owner: str) -> Shape:
+@dataclass(frozen=True)
+class CheckedShape:
     """`shape`, but a failure, a NaN or a result of the wrong size is reported under its plugin's name."""
 
-    def call(*arguments: np.ndarray) -> np.ndarray:
-        with blame(owner), np.errstate(all="ignore"):
-            values = np.asarray(shape(*(np.broadcast_to(a, a.shape) for a in arguments)), np.float64)  # read-only
+    shape: Shape
+    owner: str
+
+    def __call__(self, *arguments: np.ndarray) -> np.ndarray:
+        with blame(self.owner), np.errstate(all="ignore"):
+            values = np.asarray(self.shape(*(np.broadcast_to(a, a.shape) for a in arguments)), np.float64)  # read-only
         expected = np.broadcast_shapes(*(argument.shape for argument in arguments))
         if values.shape != expected:
-            raise PluginError(f"{owner} returned an array of shape {values.shape} for input of shape {expected}")
+            raise PluginError(f"{self.owner} returned an array of shape {values.shape} for input of shape {expected}")
         if (np.abs(values) <= HIGHEST).all():
             return values
         if not (values > -np.inf).all():
             where = np.broadcast_to(arguments[0], expected)[~(values > -np.inf)][0]
-            raise PluginError(f"{owner} returned NaN or -inf at {where:.6g}; use +inf to forbid a distance")
+            raise PluginError(f"{self.owner} returned NaN or -inf at {where:.6g}; use +inf to forbid a distance")
         return np.where(np.isinf(values), values, np.clip(values, -HIGHEST, HIGHEST))
 
-    return call
+
+def owner_of(shape: Shape) -> str:
+    return f"the {shape.owner}" if isinstance(shape, CheckedShape) else "an energy"
+
+
+def checked_points(xyz: np.ndarray, beads: int) -> np.ndarray:
+    xyz = np.asarray(xyz, np.float64)
+    if xyz.shape != (beads, 3) or not np.isfinite(xyz).all():
+        raise PluginError(f"it must give {beads:,} finite points, as an array of shape ({beads}, 3), not {xyz.shape}")
+    return xyz
 
 
 def checked_pairs(pairs: Pairs, beads: int, owner: str) -> Pairs:
@@ -78,7 +91,7 @@ class Objective:
     def add(self, term: Term, owner: str) -> None:
         if not isinstance(term, Term):
             raise PluginError(f"{owner} gave {type(term).__name__} where a term, such as ListedPairs, is expected")
-        beads, shape = len(self.bins), checked(term.shape, owner)
+        beads, shape = len(self.bins), CheckedShape(term.shape, owner)
         match term:
             case ListedPairs():
                 self._list(term.pairs, shape, term.parameter, owner, beads)
@@ -91,7 +104,8 @@ class Objective:
                 self.all_pairs.append(shape)
                 if term.excluding is not None:
                     excluded = checked_pairs(term.excluding, beads, owner).weighted(-1)
-                    self._list(excluded, lambda distance: np.nan_to_num(shape(distance), posinf=0), None, owner, beads)
+                    finite = CheckedShape(lambda distance: np.nan_to_num(shape(distance), posinf=0), owner)
+                    self._list(excluded, finite, None, owner, beads)
             case Crowding():
                 sides = {term.side, *(other.side for other in self.crowding)}
                 if len(sides) > 1 or term.side not in range(1, 1001):

@@ -8,13 +8,16 @@ import numpy as np
 from lj3dkit.core._kernel import BOUND
 from lj3dkit.core._relaxation import SPRING, Relaxation, slope_edges
 from lj3dkit.core.annealer import WORK_PER_CALL, kernel_seed
-from lj3dkit.core.objective import SIZE_STEPS, SQUARES
-from lj3dkit.core.tables import Tables
+from lj3dkit.core.objective import DISTANCES, SIZE_STEPS, SQUARES, Objective, owner_of
+from lj3dkit.core.tables import FORBIDDEN, Tables
 
 EDGES = slope_edges()
-RATE = 1.3  # times the step that would balance a bead's forces if the others stood still
-MOMENTUM = 0.87
-LONGEST_STEP = 4.0  # lattice units; keeps steep walls from throwing beads
+
+
+class Stride(NamedTuple):
+    rate: float = 1.3  # times the step that would balance a bead's forces if the others stood still
+    momentum: float = 0.87
+    longest_step: float = 4.0  # lattice units
 
 
 class Slopes(NamedTuple):
@@ -25,9 +28,16 @@ class Slopes(NamedTuple):
     side: int  # 0 without crowding
 
 
-def can_relax(tables: Tables) -> bool:
+def relaxation_obstacle(objective: Objective, tables: Tables) -> str | None:
     """Forbidden distances have no slope, and only the lattice kernel finds neighbours."""
-    return not (tables.has_rules or tables.soft.any())
+    if tables.soft.any() or tables.hard.any():
+        shape = max(objective.all_pairs, key=lambda shape: np.count_nonzero(shape(DISTANCES)))
+        return f"{owner_of(shape)} acts between all pairs of beads"
+    ruled = (tables.shapes == np.float32(FORBIDDEN)).any(axis=1)
+    for term, pairs in zip(objective.listed, tables.lists, strict=True) if ruled.any() else ():
+        if ruled[pairs.table].any():
+            return f"{owner_of(term.shape)} forbids distances"
+    return None
 
 
 def differentiate(tables: Tables) -> Slopes:
@@ -55,6 +65,7 @@ def relax(
     averaged: int,
     rng: np.random.Generator,
     checkpoint: Callable[[], None],
+    stride: Stride = Stride(),  # noqa: B008
 ) -> np.ndarray:
     """Take a step for each of `pressures`, which scale crowding, and return the mean of the last `averaged`."""
     state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), kernel_seed(rng), BOUND)
@@ -62,5 +73,5 @@ def relax(
     for sample, phase in enumerate(np.split(pressures, [len(pressures) - averaged])):
         for start in range(0, len(phase), at_once):
             checkpoint()
-            state.run(phase[start : start + at_once], RATE, MOMENTUM, LONGEST_STEP, bool(sample))
+            state.run(phase[start : start + at_once], *stride, bool(sample))
     return state.mean_positions()

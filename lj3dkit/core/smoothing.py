@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from lj3dkit.core.objective import CLOSEST, DISTANCES, Objective
+from lj3dkit.core.objective import CLOSEST, DISTANCES, Objective, owner_of
 from lj3dkit.errors import InputError
 from lj3dkit.terms import Crowding, ListedPairs, Shape
 
 WALL = 10.0  # the cost of reaching one lattice unit into a forbidden range; it grows with the square
 NARROWEST = 0.01  # a forbidden range narrower than this, such as exactly sqrt(8), means nothing off the lattice
 PROBES = np.append(np.arange(CLOSEST, 100, NARROWEST), DISTANCES[DISTANCES > 100])
-USE_LATTICE = "use a lattice schedule, such as --schedule multilevel"
+USE_LATTICE = "choose a --schedule that anneals on the lattice"
 
 
 def smoothed(objective: Objective) -> Objective:
@@ -23,13 +23,21 @@ def smoothed(objective: Objective) -> Objective:
     )
 
 
+def gradient_obstacle(objective: Objective) -> str | None:
+    try:
+        smoothed(objective)
+    except InputError as error:
+        return str(error).removesuffix(f"; {USE_LATTICE}")
+    return None
+
+
 def _walled_pairs(term: ListedPairs) -> ListedPairs:
     if term.parameter is None:
         return replace(term, shape=_walled(term.shape))
     extremes = np.array([[term.parameter.min()], [term.parameter.max()]])
     if np.isinf(term.shape(*np.broadcast_arrays(DISTANCES[::16], extremes))).any():
         raise InputError(
-            f"an energy forbids distances that differ from pair to pair, which has no gradient; {USE_LATTICE}"
+            f"{owner_of(term.shape)} forbids other distances for each pair, which has no gradient; {USE_LATTICE}"
         )
     return term
 
@@ -40,7 +48,7 @@ def _walled(shape: Shape) -> Shape:
         return shape
     allowed = PROBES[~forbidden]
     if not len(allowed):
-        raise InputError(f"an energy allows only single distances, which has no gradient; {USE_LATTICE}")
+        raise InputError(f"{owner_of(shape)} allows only single distances, which has no gradient; {USE_LATTICE}")
 
     def walled(distance: np.ndarray) -> np.ndarray:
         values = np.array(shape(distance))
@@ -60,7 +68,9 @@ def _repulsion(crowding: Crowding, beads: int) -> Shape:
     """What two beads of mean size pay for sharing a cell, times the chance that they do if cells are balls."""
     costs = np.diff(np.append(0, crowding.shape(np.arange(1.0, min(beads, 64) + 2))), 2)
     if not (np.isfinite(costs).all() and np.allclose(costs, costs[0])):
-        raise InputError(f"a crowding term that is not a cost per pair of beads has no gradient; {USE_LATTICE}")
+        raise InputError(
+            f"{owner_of(crowding.shape)} is not a cost per pair of beads, so it has no gradient; {USE_LATTICE}"
+        )
     cost = costs[0] * (1 if crowding.size is None else crowding.size.mean() ** 2)
     diameter = crowding.side * np.cbrt(6 / np.pi)
 

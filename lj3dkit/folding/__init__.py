@@ -1,1 +1,1 @@
-"""Runs a method: levels, replicas, threads and selection."""
+"""The stages between reading and writing, and the `Problem` that schedules drive."""

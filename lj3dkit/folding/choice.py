@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 from lj3dkit.analysis.patchiness import TILE, Patchiness, patchiness
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
-from lj3dkit.folding.recipe import Recipe
 from lj3dkit.folding.resolution import FEWEST_BEADS, FILLED, genome_length
 from lj3dkit.genome import Bins
+from lj3dkit.registry import Registry
+from lj3dkit.settings import Settings
 
-Kind = Literal["cell", "population", "sparse", "unclear"]
-METHODS = {"cell": "multiscale", "sparse": "multiscale", "population": "sammon"}
+Origin = Literal["cell", "population", "sparse", "unclear"]
 
 # The most patchiness that a population shows and the least that a cell does, in tiles of 500 kb. Compartments whose
 # frequencies differ sixfold give 1.5, and a cell that touches a third of the tiles gives 3. Between chromosomes,
@@ -22,34 +22,31 @@ MOST_PER_MB_IN_A_CELL = 16_000  # 4,000 restriction fragments in four copies, ea
 
 
 class Finding(NamedTuple):
-    kind: Kind
+    kind: Origin
     reason: str
 
 
-def choose_method(contacts: Contacts, asked: str | None, notes: list[str]) -> tuple[str, Kind]:
-    """The method to use, and what the contacts seem to be."""
+def choose_method(contacts: Contacts, settings: Settings, registry: Registry) -> tuple[str, Origin, tuple[str, ...]]:
+    """The method to use, what the contacts seem to be, and a note."""
     kind, reason = classify(contacts)
-    if asked is not None:
-        return asked, kind
-    if kind == "unclear":
+    if settings.method is not None:
+        if kind != ("cell" if registry.get("method", settings.method).thing.consensus else "population"):
+            return settings.method, kind, ()
+        advice = f"which {settings.method} is not meant for; try --method {registry.default_method(kind)}"
+        return settings.method, kind, (f"The contacts look like a {kind}'s, {advice}.",)
+    if kind == "unclear" and settings.presume is None:
         raise InputError(
             f"cannot tell whether {contacts.source.path or 'the input'} is a single cell or a population: {reason}; "
-            f"give --method {METHODS['cell']} for a cell, or --method {METHODS['population']} for a bulk map"
+            f"give --method {registry.default_method('cell')} for a cell, "
+            f"or --method {registry.default_method('population')} for a bulk map"
         )
-    notes.append(f"The method is {METHODS[kind]}: {reason}.")
-    return METHODS[kind], kind
-
-
-def mismatch_notes(recipe: Recipe, kind: Kind) -> list[str]:
-    """A warning if the method is meant for the other kind of contacts."""
-    if kind != ("cell" if recipe.method.consensus else "population"):
-        return []
-    return [f"The contacts look like a {kind}'s, which {recipe.name} is not meant for; try --method {METHODS[kind]}."]
+    method = registry.default_method({"sparse": "cell", "unclear": str(settings.presume)}.get(kind, kind))
+    return method, kind, (f"The method is {method}: {reason}.",) * (kind != "unclear")
 
 
 def classify(contacts: Contacts) -> Finding:
     """By how the distant contacts cluster, within chromosomes and between them."""
-    within, between = patchiness(contacts)
+    within, between = patchiness(contacts := contacts.covered())
     votes = {_vote(within, *WITHIN), _vote(between, *BETWEEN)} - {None}
     measured = " and ".join(
         f"{each.ratio:.1f} times {where}"
@@ -70,7 +67,7 @@ def classify(contacts: Contacts) -> Finding:
     return Finding("unclear", "it has too few distant contacts")
 
 
-def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) -> Kind | None:
+def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) -> Origin | None:
     """One kind, if the count rules out the other."""
     blur = math.sqrt(TILE / found.tile)  # wide tiles average patches away
     low, high = (1 + (bound - 1) * blur for bound in (most_of_population, least_of_cell))

@@ -1,125 +1,151 @@
-"""A method with the user's changes, its parts looked up and configured."""
+"""Settings with a method chosen, every role filled and every plugin built."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
-from lj3dkit.contracts import Method, Part
+import numpy as np
+
+from lj3dkit.capabilities import Constraint, LeavesOut, can
 from lj3dkit.errors import InputError, blame
-from lj3dkit.folding.schedules import SCHEDULES
+from lj3dkit.kinds import LISTS, ROLES
+from lj3dkit.method import Method, Sample
 from lj3dkit.parameters import configure, unknown
 from lj3dkit.registry import Entry, Registry
+from lj3dkit.settings import CONFIG_VERSION, Settings
 
-# The roles in a method, and the kind of plugin that fills each.
-ROLES = {
-    "imputer": "imputer",
-    "energy": "energy",
-    "add": "energy",
-    "sampler": "sampler",
-    "selector": "selector",
-    "schedule": "schedule",
-}
-LISTS = ("add", "sampler")
 MOST_SAMPLERS = 16
 
 
 @dataclass(frozen=True)
-class Plugged:
+class Component:
     """A configured plugin in its role."""
 
     role: str
     entry: Entry
-    instance: Any
-    given: frozenset[str] = frozenset()  # the parameters that the user set
+    plugin: Any
+    given: frozenset[str]  # the parameters that the user set
+
+    @classmethod
+    def built(cls, role: str, entry: Entry, values: Mapping[str, Any], given: frozenset[str]) -> "Component":
+        if role == "energy" and can(entry.thing, Constraint):
+            raise InputError(f"the {entry.owner} is a constraint and ignores the contacts; use --add {entry.name}")
+        with blame(entry.owner):
+            return cls(role, entry, configure(entry.thing, values, entry.owner), given)
 
     @property
     def owner(self) -> str:
-        return f"{self.entry.kind} {self.entry.name!r}"
+        return self.entry.owner
 
     @property
     def values(self) -> dict[str, Any]:
         """The parameters that have a value."""
-        return {name: value for name, value in asdict(self.instance).items() if value is not None}
-
-    def settings(self) -> dict[str, Any]:
-        return {"name": self.entry.name} | self.values
+        return {name: value for name, value in asdict(self.plugin).items() if value is not None}
 
 
 @dataclass(frozen=True)
 class Recipe:
+    settings: Settings
     name: str
     method: Method
-    parts: tuple[Plugged, ...]
+    components: tuple[Component, ...]
 
-    def all(self, *roles: str) -> list[Plugged]:
-        return [part for part in self.parts if part.role in roles]
+    def all(self, *roles: str) -> list[Component]:
+        return [part for part in self.components if part.role in roles]
 
-    def __getitem__(self, role: str) -> Plugged:
+    def __getitem__(self, role: str) -> Component:
         return self.all(role)[0]
 
-    def settings(self) -> dict[str, Any]:
-        """The parts as run.toml holds them."""
-        return {
-            role: [part.settings() for part in self.all(role)] if role in LISTS else self[role].settings()
-            for role in ROLES
-        }
+    @property
+    def models(self) -> int:
+        return self.settings.models or self.method.models
 
-    def holder(self, key: str) -> Plugged | None:
-        """The part that a parameter named like `energy.n` or `lj.n` belongs to, if this recipe has it."""
+    def record(self, resolution: int) -> dict[str, Any]:
+        """All of run.toml but its [input]."""
+        asked = self.settings
+        record = {
+            "format_version": CONFIG_VERSION,
+            "method": self.name,
+            "resolution": resolution,
+            "models": self.models,
+        }
+        record |= {
+            "seed": asked.seed,
+            "ploidy": asked.ploidy,
+            "single_copy": asked.single_copy,
+            "plugins": [*asked.plugins],
+        }
+        for role in ROLES:
+            tables = [{"name": part.entry.name} | part.values for part in self.all(role)]
+            record[role] = tables if role in LISTS else next(iter(tables), None)
+        record["versions"] = {part.entry.origin: part.entry.version for part in self.components} | {
+            "numpy": np.__version__
+        }
+        return {key: value for key, value in record.items() if value is not None and (value or key != "sampler")}
+
+    def holder(self, key: str) -> Component | None:
+        """The part that a parameter named like `energy.n` belongs to, if this recipe has it."""
         target, _, name = key.rpartition(".")
-        meant = (part for part in self.parts if target == (part.role if target in ROLES else part.entry.name))
-        return next((part for part in meant if hasattr(part.instance, name)), None)
+        meant = (part for part in self.components if target == (part.role if target in ROLES else part.entry.name))
+        return next((part for part in meant if hasattr(part.plugin, name)), None)
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
-        """This recipe with other values for parameters named like `energy.n` or `lj.n`."""
-        values = _assign(changes, [(part.role, part.entry.name) for part in self.parts])
-        parts = (
-            _plug(part.role, part.entry, part.values | new, part.given) if new else part
-            for part, new in zip(self.parts, values, strict=True)
+        """This recipe with other values for parameters named like `energy.n`."""
+        values = _assign(changes, [(part.role, part.entry.name) for part in self.components])
+        components = (
+            Component.built(part.role, part.entry, part.values | new, part.given) if new else part
+            for part, new in zip(self.components, values, strict=True)
         )
-        return replace(self, parts=tuple(parts))
+        return replace(self, components=tuple(components))
 
 
-def assemble(
-    registry: Registry, name: str, swaps: Mapping[str, list[Part]], added: Iterable[Part], changes: Mapping[str, Any]
-) -> Recipe:
-    """The method `name` with the roles in `swaps` refilled, energies `added`, and parameters changed."""
-    method = registry.get("method", name).thing
-    chosen, given = [], []
+def check_settings(settings: Settings, registry: Registry) -> None:
+    """Refuse, before a long read, settings that suit no method that the contacts could choose."""
+    names, refusals = [settings.method] if settings.method else [*map(registry.default_method, get_args(Sample))], []
+    for name in names:
+        try:
+            make_recipe(settings, registry, name)
+        except InputError as error:
+            refusals.append(error)
+    if len(refusals) == len(names):
+        raise refusals[0]
+
+
+def make_recipe(settings: Settings, registry: Registry, name: str) -> Recipe:
+    """The method `name`, as `settings` change it."""
+    method, chosen = registry.get("method", name).thing, []
     for role in ROLES:
-        own = list(getattr(method, role)) if role in LISTS else [getattr(method, role)]
-        tuned = {part.name: part.parameters for part in own}  # naming a method's own part keeps its tuning
-        parts = swaps.get(role, own) + (list(added) if role == "add" else [])
-        chosen += [(role, Part(part.name, {**tuned.get(part.name, {}), **part.parameters})) for part in parts]
-        given += [{} if any(part is mine for mine in own) else part.parameters for part in parts]
-    names = [(ROLES[role], part.name) for role, part in chosen]
-    for kind, twice in {item for item in names if names.count(item) > 1}:
-        raise InputError(f"the {kind} {twice!r} is in the method twice; change it with --set {twice}.NAME=VALUE")
-    if not 1 <= sum(role == "sampler" for role, _ in chosen) <= MOST_SAMPLERS:
-        raise InputError(f"a method needs from 1 to {MOST_SAMPLERS} samplers")
-    entries = [_entry(registry, ROLES[role], part.name) for role, part in chosen]
-    values = _assign(changes, [(role, part.name) for role, part in chosen])
-    plugged = (
-        _plug(role, entry, {**part.parameters, **new}, frozenset({*stored, *new}))
-        for (role, part), entry, stored, new in zip(chosen, entries, given, values, strict=True)
+        own = registry.parts_of(method, role)
+        asked = settings.parts.get(role, own) + (settings.add if role == "add" else ())
+        tuning = {} if role in settings.recorded else {part.name: part.parameters for part in own}
+        for part in asked if asked or role in LISTS else registry.default_parts(role):
+            given = {} if any(part is mine for mine in own) else part.parameters
+            chosen.append((role, part.name, {**tuning.get(part.name, {}), **part.parameters}, given))
+    names = [(ROLES[role], part) for role, part, *_ in chosen]
+    if twice := next((item for item in names if names.count(item) > 1), None):
+        raise InputError(
+            f"the {twice[0]} {twice[1]!r} is in the method twice; change it with --set {twice[1]}.NAME=VALUE"
+        )
+    entries, changes = [registry.get(*item) for item in names], _assign(settings.parameters, [c[:2] for c in chosen])
+    components = tuple(
+        Component.built(role, entry, values | new, frozenset({*given, *new}))
+        for (role, _, values, given), entry, new in zip(chosen, entries, changes, strict=True)
     )
-    return Recipe(name, method, tuple(plugged))
+    return _without_unused(Recipe(settings, name, method, components), changes)
 
 
-def _entry(registry: Registry, kind: str, name: str) -> Entry:
-    if kind != "schedule":
-        return registry.get(kind, name)
-    if name not in SCHEDULES:
-        raise unknown(kind, name, SCHEDULES)
-    return Entry(kind, name, SCHEDULES[name], "lj3dkit", "")
-
-
-def _plug(role: str, entry: Entry, values: Mapping[str, Any], given: frozenset[str]) -> Plugged:
-    owner = f"{entry.kind} {entry.name!r}"
-    if role == "energy" and getattr(entry.thing, "is_constraint", False):
-        raise InputError(f"the {owner} is a constraint and ignores the contacts; use --add {entry.name}")
-    with blame(owner):
-        return Plugged(role, entry, configure(entry.thing, values, owner), given)
+def _without_unused(recipe: Recipe, changes: list[dict[str, Any]]) -> Recipe:
+    schedule, settings = recipe["schedule"], recipe.settings
+    with blame(schedule.owner):
+        unused = tuple(schedule.plugin.unused_roles()) if can(schedule.plugin, LeavesOut) else ()
+    for part, changed in zip(recipe.components, changes, strict=True):
+        if part.role in unused and (changed or (settings.parts.get(part.role) and part.role not in settings.spare)):
+            raise InputError(
+                f"the {schedule.owner} has no use for the {part.owner}; leave that out, or choose another --schedule"
+            )
+    if "sampler" not in unused and not 1 <= len(recipe.all("sampler")) <= MOST_SAMPLERS:
+        raise InputError(f"the {schedule.owner} needs from 1 to {MOST_SAMPLERS} samplers; give one with --sampler")
+    return replace(recipe, components=tuple(part for part in recipe.components if part.role not in unused))
 
 
 def _assign(changes: Mapping[str, Any], parts: list[tuple[str, str]]) -> list[dict[str, Any]]:

@@ -11,27 +11,26 @@ from lj3dkit.sizes import format_size
 USUAL = (1_000, 2_000, 5_000, 10_000, 20_000, 50_000, 100_000, 200_000, 500_000, 1_000_000, 2_000_000, 5_000_000)
 PARTNERS_PER_BEAD = 3.0  # below this, the beads' places come more from the chain than from the data
 FEWEST_BEADS = 30
-MOST_BEADS = 400_000
+MOST_CELL_BEADS = 400_000
 # Bulk methods take a distance from each pair's frequency, so most pairs need one.
 FILLED = 0.5
 MOST_BULK_BEADS = 8_000
 BULK_ONLY = (10_000_000, 20_000_000)
 
 
-def choose_bins(contacts: Contacts, resolution: int | None, recipe: Recipe, notes: list[str]) -> Bins:
-    """The beads to fold: as asked, as the method prescribes, or as fine as the contacts support."""
-    method, bins = recipe.method, contacts.uneven_bins
+def choose_bins(contacts: Contacts, recipe: Recipe) -> tuple[Bins, tuple[str, ...]]:
+    """The beads to fold: as asked, as the method prescribes, or as fine as the contacts support. With a note."""
+    method, resolution, bins, reason = recipe.method, recipe.settings.resolution, contacts.uneven_bins, None
     if bins is None or resolution not in (None, bins.resolution):
         if resolution is None and method.resolution and method.resolution % (contacts.bin_size or 1) == 0:
             resolution, reason = method.resolution, f"as {recipe.name} prescribes; --resolution changes it"
-            notes.append(f"The resolution is {format_size(resolution)}, {reason}.")
         elif resolution is None:
             resolution = filled_resolution(contacts) if method.consensus else supported_resolution(contacts)
-            notes.append(f"The resolution is {format_size(resolution)}, the finest that the contacts support.")
+            reason = "the finest that the contacts support"
         bins = Bins.regular(contacts.chromosomes, resolution)
     if method.consensus:
         check_dense(bins, f"the method {recipe.name!r}")
-    return bins
+    return bins, (f"The resolution is {format_size(bins.resolution)}, {reason}.",) * bool(reason)
 
 
 def supported_resolution(contacts: Contacts) -> int:
@@ -43,7 +42,7 @@ def supported_resolution(contacts: Contacts) -> int:
     for size in candidates[:-1]:
         beads = copies * length / size
         # The number of rows bounds the number of pairs, which spares binning at hopeless sizes.
-        if beads <= min(MOST_BEADS, 2 * len(contacts) / PARTNERS_PER_BEAD):
+        if beads <= min(MOST_CELL_BEADS, 2 * len(contacts) / PARTNERS_PER_BEAD):
             pairs = contacts.binned(Bins.regular(contacts.chromosomes, size))
             if 2 * len(pairs) >= PARTNERS_PER_BEAD * beads:
                 return size

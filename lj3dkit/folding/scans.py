@@ -1,64 +1,52 @@
 """Chooses the parameters that a method leaves to the data, by folding one small model for each value."""
 
 import math
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from threading import Event
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from lj3dkit.analysis.fit import frequency_spearman
 from lj3dkit.contacts import Contacts
-from lj3dkit.contracts import Scan
 from lj3dkit.errors import InputError
-from lj3dkit.folding.consensus import frequency_spearman
-from lj3dkit.folding.figures import own_figures
-from lj3dkit.folding.job import Job
+from lj3dkit.folding.models import solve_all
+from lj3dkit.folding.problem import Problem
 from lj3dkit.folding.recipe import Recipe
+from lj3dkit.method import Scan
 from lj3dkit.sizes import format_size
 
-MOST_BEADS = 400  # larger maps are scanned at a coarser resolution...
+BEADS_OF_A_TRIAL = 400  # larger maps are scanned at a coarser resolution...
 FEWEST_PER_CHAIN = 8  # ...that still shows each chain
 
 
-def run_scans(job: Job, seed: int, threads: int, notes: list[str]) -> Recipe:
+def run_scans(problem: Problem, threads: int) -> tuple[Recipe, tuple[str, ...]]:
     """The recipe with the best value for each scan. Trials have their own random stream, and leave no other trace."""
-    recipe, scans = job.recipe, [scan for scan in job.recipe.method.scans if _applies(scan, job.recipe)]
-    if not scans:
-        return recipe
-    small, stop = _small(job), Event()
-    chosen: dict[str, Any] = {}
-
+    recipe, chosen = problem.recipe, dict[str, Any]()
+    if not (scans := [scan for scan in recipe.method.scans if _applies(scan, recipe)]):
+        return recipe, ()
+    small, seed = _small(problem), np.random.SeedSequence(recipe.settings.seed)
     quick = {key: value for key, value in recipe.method.while_scanning.items() if _is_free(key, recipe)}
-
-    def score(scan: Scan, value: Any) -> float:
-        try:
-            tried = recipe.changed({**quick, **chosen, scan.parameter: value})
-        except InputError:  # it clashes with a value that the user set
-            return -math.inf
-        return _score(replace(small, recipe=tried, stop=stop), scan, seed)
-
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            for scan in scans:
-                scores = list(pool.map(score, [scan] * len(scan.values), scan.values))
-                if max(scores) > -math.inf:
-                    chosen[scan.parameter] = scan.values[int(np.argmax(scores))]
-        finally:
-            stop.set()
-    if chosen:
-        where = "" if small is job else f" at {format_size(small.bins.resolution)}"
-        values = ", ".join(f"{key} = {value}" for key, value in chosen.items())
-        notes.append(f"A scan{where} chose {values}; --set fixes a value and skips its scan.")
-    return recipe.changed(chosen)
+    for scan in scans:
+        trials = {}
+        for value in scan.values:
+            with suppress(InputError):  # it clashes with a value that the user set
+                tried = recipe.changed({**quick, **chosen, scan.parameter: value})
+                trials[value] = Problem(tried, small.contacts, small.bins)
+        models = solve_all(list(trials.values()), [seed] * len(trials), threads)
+        scores = [_score(trial, scan, model.xyz) for trial, model in zip(trials.values(), models, strict=True)]
+        if max(scores, default=-math.inf) > -math.inf:
+            chosen[scan.parameter] = list(trials)[int(np.argmax(scores))]
+    where = "" if small is problem else f" at {format_size(small.bins.resolution)}"
+    values = ", ".join(f"{key} = {value}" for key, value in chosen.items())
+    return recipe.changed(chosen), (f"A scan{where} chose {values}; --set fixes a value and skips its scan.",) * bool(
+        chosen
+    )
 
 
-def _score(trial: Job, scan: Scan, seed: int) -> float:
-    xyz = trial.recipe["schedule"].instance.build(trial, np.random.default_rng(seed), lambda _: None).xyz
+def _score(trial: Problem, scan: Scan, xyz: np.ndarray) -> float:
     if scan.maximise is not None:
-        return own_figures(trial, xyz).get(scan.maximise, -math.inf)
-    correlation = frequency_spearman(trial.counts(trial.bins.resolution).pairs, xyz)
-    return -math.inf if math.isnan(correlation) else -correlation
+        return trial.figures(xyz).get(scan.maximise, -math.inf)
+    return float(np.nan_to_num(-frequency_spearman(trial.counts, xyz), nan=-math.inf))
 
 
 def _is_free(key: str, recipe: Recipe) -> bool:
@@ -78,15 +66,18 @@ def _applies(scan: Scan, recipe: Recipe) -> bool:
     )
 
 
-def _small(job: Job) -> Job:
-    """The job on few beads, with its contacts merged into pixels so that no trial bins them all again."""
-    resolution, most = job.bins.resolution, max(MOST_BEADS, 4 * FEWEST_PER_CHAIN * len(job.bins.names))
-    while len(job.bins) * job.bins.resolution > most * resolution:
+def _small(problem: Problem) -> Problem:
+    """The problem on few beads, with its contacts merged into pixels so that no trial bins them all again."""
+    finest = problem.bins
+    resolution, most = finest.resolution, max(BEADS_OF_A_TRIAL, 4 * FEWEST_PER_CHAIN * len(finest.names))
+    while len(finest) * finest.resolution > most * resolution:
         resolution *= 4
-    level = job.counts(resolution)
-    bins, pairs = level.bins, level.pairs
-    if not len(pairs) or (bins is job.bins and len(job.contacts) <= len(bins) ** 2):
-        return job
+    coarse = problem.at(resolution)
+    bins, pairs = coarse.bins, coarse.counts
+    if not len(pairs) or (bins is finest and len(problem.contacts) <= len(bins) ** 2):
+        return problem
     chain, centre = bins.chain.astype(np.int16), bins.centre.astype(np.int64)
     ends = chain[pairs.first], centre[pairs.first], chain[pairs.second], centre[pairs.second]
-    return Job(Contacts(job.contacts.chromosomes, *ends, pairs.weight, bin_size=resolution), bins, job.recipe)
+    return Problem(
+        problem.recipe, Contacts(problem.contacts.chromosomes, *ends, pairs.weight, bin_size=resolution), bins
+    )

@@ -7,16 +7,15 @@ from lj3dkit.core.objective import cell_keys
 from lj3dkit.genome import Bins
 
 VOLUME_UNIT = "Mb^(1/3): 1 Mb of chromatin fills one unit cube"
-NATIVE_UNIT = "the energy's own (lattice units when annealed)"
 # Density is counted in cubes of this side, in radii of gyration: wide enough to hold many beads, yet mostly inside.
 PROBE = 0.5
-MOST_BEADS = 20_000
+BEADS_SAMPLED = 20_000
 
 
 def volume_scale(bins: Bins, xyz: np.ndarray) -> float:
     """The factor that brings the chromatin around a typical bead to 1 Mb per unit cube."""
     side = PROBE * radius_of_gyration(xyz)
-    sample = xyz[:: len(xyz) // MOST_BEADS + 1] - xyz.mean(axis=0)
+    sample = xyz[:: len(xyz) // BEADS_SAMPLED + 1] - xyz.mean(axis=0)
     if side == 0:
         return 1.0
     occupancy = []

@@ -15,13 +15,13 @@ import msgspec
 from msgspec.structs import replace
 
 from lj3dkit.errors import InputError
-from lj3dkit.folding.recipe import ROLES
-from lj3dkit.folding.request import make_request
+from lj3dkit.folding.recipe import check_settings
 from lj3dkit.harness.suite import DATA_VARIABLE, PUBLIC, SHIPPED, Dataset, Method, Suite, listed
 from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.inputs import checksum
 from lj3dkit.parameters import unknown
 from lj3dkit.registry import Registry
+from lj3dkit.settings import make_settings
 from lj3dkit.sizes import parse_size
 
 MAX_JOBS = 100_000
@@ -129,13 +129,8 @@ def _checked(name: str, method: Method, suite: Suite) -> Method:
     if method.method is None and (name in registry.entries["method"] or not (method.changes_parts or method.grid)):
         method = replace(method, method=name)
     for values in product(*method.grid.values()):
-        request = make_request(parameters=method.set | dict(zip(method.grid, values, strict=True)), **method.parts)
-        if method.method is not None:
-            request.recipe(registry, method.method)
-        # The default method depends on the contacts, so only the names of its parts can be checked here.
-        for role, parts in (request.swaps | {"add": list(request.added)}).items():
-            for part in parts if role != "schedule" else ():
-                registry.get(ROLES[role], part.name)
+        changes = method.set | dict(zip(method.grid, values, strict=True))
+        check_settings(make_settings(method=method.method, parameters=changes, **method.parts), registry)
     return method
 
 

@@ -18,6 +18,7 @@ from typing import Any
 from lj3dkit.errors import InputError
 from lj3dkit.io.inputs import checksum, named_files
 from lj3dkit.result import Result
+from lj3dkit.summary import Summary
 
 NO_ROUTE = "..."
 MOST_SEARCHED = 20_000  # folders for each `*`
@@ -34,7 +35,7 @@ def without_folders(text: str, paths: Iterable[str] = ()) -> str:
     return _ROOTED_FOLDERS.sub("", text)
 
 
-def public_summary(result: Result) -> dict[str, Any]:
+def public_summary(result: Result) -> Summary:
     """The summary with file names for paths."""
     return _map_texts(result.summary, _name_only(result))
 

@@ -30,7 +30,8 @@ def summary_html(result: Result) -> str:
     summary, ensemble = public_summary(result), result.ensemble
     bins = ensemble.bins
     chains = bins.names[0] if len(bins.names) == 1 else f"{len(bins.names):,} chains"
-    rmsd, satisfied, bare = (summary.get(key) for key in ("replicate_rmsd", "contacts_satisfied", "unsupported_beads"))
+    rmsd, satisfied = summary.get("replicate_rmsd"), summary.get("contacts_satisfied")
+    bare = summary.get("unsupported_beads")
     spearman = summary.get("spearman")
     rows = {
         "Input": f"{input_name(result)}, {result.contacts.count.sum():,.0f} contacts",

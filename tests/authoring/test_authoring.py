@@ -75,7 +75,7 @@ def test_new_packages_install_and_pass_their_tests(tmp_path, cli):
     (site / "plain-1.dist-info/METADATA").write_text("Name: plain\nVersion: 1\n")
     points = "".join(f"my-{kind} = lj3dkit_my_{kind}\n" for kind in plain)
     (site / "plain-1.dist-info/entry_points.txt").write_text(f"[lj3dkit]\n{points}")
-    environment["PYTHONPATH"] = os.pathsep.join(map(str, [site, *(tmp_path / kind for kind in plain)]))
+    environment["PYTHONPATH"] = os.pathsep.join(map(str, [site, *(tmp_path / kind for kind in plain), *sys.path]))
     environment["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     command = [sys.executable, "-m", "pytest", "-q", *(f"{kind}/tests" for kind in TEMPLATES)]
     ran = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)

@@ -16,7 +16,7 @@ import numpy as np
 
 import lj3dkit
 from lj3dkit.analysis.theta import theta_correlation
-from lj3dkit.folding.choice import METHODS, classify
+from lj3dkit.folding.choice import classify
 
 SCL_SECONDS = 811  # CPU time of SCL itself for one model of Th1 chrX; time it again on another machine
 DENSE_BINS = 6000
@@ -113,7 +113,7 @@ def dense():
 def choice():
     contacts = lj3dkit.read_contacts(data("stevens2017/Cell_1_contacts.ncc.gz"))
     finding, cpu, _ = timed(classify, contacts)
-    print(f"choice: {METHODS[finding.kind]} for {len(contacts):,} contacts in {cpu:.3f} CPU s")
+    print(f"choice: {finding.kind} for {len(contacts):,} contacts in {cpu:.3f} CPU s")
 
 
 if __name__ == "__main__":

@@ -9,10 +9,10 @@ import numpy as np
 from measure import PUBLIC, fold, referee
 
 import lj3dkit
-from lj3dkit.folding.ensemble import build_models
-from lj3dkit.folding.job import Job
-from lj3dkit.folding.request import make_request
+from lj3dkit.folding.models import solve_all
+from lj3dkit.folding.recipe import make_recipe
 from lj3dkit.registry import Registry
+from lj3dkit.settings import Settings
 
 ONE = "--models 1 --threads 1 --write 3dg"
 CELLS = {
@@ -77,11 +77,11 @@ def threads():
         contacts = lj3dkit.read_contacts(PUBLIC / path)
         bins, recipe = (
             lj3dkit.Bins.regular(contacts.chromosomes, 100_000),
-            make_request().recipe(Registry(), "multiscale"),
+            make_recipe(Settings(), Registry(), "multiscale"),
         )
 
         def build(threads, contacts=contacts, bins=bins, recipe=recipe):
-            return build_models([Job(contacts, bins, recipe)] * 4, 0, threads, False)
+            return solve_all([lj3dkit.Problem(recipe, contacts, bins)] * 4, np.random.SeedSequence(0).spawn(4), threads)
 
         one, two = (min(timeit.repeat(partial(build, n), number=1, repeat=3)) for n in (1, 2))
         print(f"{path}: four models in {one:.2f} s on one thread, {two:.2f} s on two: {one / two:.2f} times")

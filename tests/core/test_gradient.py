@@ -10,9 +10,10 @@ from lj3dkit.core import gradient
 from lj3dkit.core.gradient import Landscape, descend, minimise
 from lj3dkit.core.objective import Objective
 from lj3dkit.core.smoothing import smoothed
-from lj3dkit.folding.job import Job, Stopped
-from lj3dkit.folding.request import make_request
+from lj3dkit.folding.problem import Problem, Stopped
+from lj3dkit.folding.recipe import make_recipe
 from lj3dkit.registry import Registry
+from lj3dkit.settings import make_settings
 
 
 @pytest.fixture(scope="module")
@@ -20,9 +21,9 @@ def cell():
     return lj3dkit.simulate(2, length="12Mb", resolution="500kb", depth=400, seed=1).contacts
 
 
-def job_for(cell, method, **options):
-    recipe = make_request(**options).recipe(Registry(), method)
-    return Job(cell, lj3dkit.Bins.regular(cell.chromosomes, 500_000), recipe)
+def problem_for(cell, method, **options):
+    recipe = make_recipe(make_settings(**options), Registry(), method)
+    return Problem(recipe, cell, lj3dkit.Bins.regular(cell.chromosomes, 500_000))
 
 
 def objective_of(beads, *terms):
@@ -41,9 +42,9 @@ def objective_of(beads, *terms):
     ],
 )
 def test_gradient_agrees_with_finite_differences(cell, method, options):
-    job, rng = job_for(cell, method, **options), np.random.default_rng(0)
-    objective = job.problem(500_000).objective
-    xyz = rng.normal(0, 12, (len(job.bins), 3))
+    problem, rng = problem_for(cell, method, **options), np.random.default_rng(0)
+    objective = problem.objective
+    xyz = rng.normal(0, 12, (len(problem.bins), 3))
     energy, slope = Landscape(objective)(xyz)
     exact = smoothed(objective).total
     assert energy == pytest.approx(exact(xyz), rel=1e-9)
@@ -133,8 +134,8 @@ def test_single_cell_energies_fold_by_gradient(cell, method):
 
 def test_a_radial_constraint_acts_under_the_gradient_schedule(cell):
     squeezed = {"add": "nucleus", "parameters": {"nucleus.size": 0.5}}
-    jobs = [job_for(cell, "multiscale", schedule="gradient", **options) for options in ({}, squeezed)]
-    free, held = (job.recipe["schedule"].instance.build(job, np.random.default_rng(0), float).xyz for job in jobs)
+    problems = [problem_for(cell, "multiscale", schedule="gradient", **options) for options in ({}, squeezed)]
+    free, held = (problem.solve(np.random.default_rng(0)).xyz for problem in problems)
     assert lj3dkit.radius_of_gyration(held) < 0.8 * lj3dkit.radius_of_gyration(free)
 
 
@@ -145,8 +146,8 @@ def test_the_ball_start_lies_in_the_energys_unit_ball(cell):
 
 
 def test_a_stop_ends_the_optimiser(cell):
-    job = job_for(cell, "stress")
-    job.problem(500_000)
-    job.stop.set()
+    problem = problem_for(cell, "stress")
+    assert problem.objective.listed
+    problem.stop.set()
     with pytest.raises(Stopped):
-        replace(job.recipe["schedule"].instance, steps=10**6).build(job, np.random.default_rng(0), float)
+        replace(problem.recipe["schedule"].plugin, steps=10**6).build(problem, np.random.default_rng(0), float)

@@ -4,10 +4,15 @@ from collections.abc import Callable
 
 from lj3dkit.authoring.checks.common import folds, folds_repeatably, has_sound_parameters
 from lj3dkit.authoring.checks.parts import gives_terms, imputes_pairs, keeps_balance, selects_one
+from lj3dkit.authoring.checks.stages import builds, cleans, places_beads, settles_copies
 from lj3dkit.authoring.checks.trial import Trial
 
 CHECKS: dict[str, tuple[Callable[[Trial], None], ...]] = {
     "reader": (has_sound_parameters,),
+    "filter": (has_sound_parameters, cleans, folds),
+    "phaser": (has_sound_parameters, settles_copies, folds),
+    "start": (has_sound_parameters, places_beads, folds_repeatably),
+    "schedule": (has_sound_parameters, builds, folds_repeatably),
     "imputer": (has_sound_parameters, imputes_pairs, folds_repeatably),
     "energy": (has_sound_parameters, gives_terms, folds_repeatably),
     "sampler": (has_sound_parameters, keeps_balance, folds_repeatably),

@@ -37,7 +37,7 @@ def check_balance(moves: Callable[[Level], Proposer]) -> None:
         objective.add(term, "the springs")
     annealer = Annealer(tabulate(objective), level.bins, start, {"the sampler": moves(level)}, rng, lambda: None)
     annealer.sweep(np.ones(SWEEPS))
-    end = annealer.kernel.positions().reshape(CHAINS, BEADS, 3)
+    end = annealer.positions().reshape(CHAINS, BEADS, 3)
 
     for axis in range(3):
         exact, found = _observables(states), _observables(end[:, :, axis])
@@ -46,7 +46,7 @@ def check_balance(moves: Callable[[Level], Proposer]) -> None:
             if abs(found[name].mean() - mean) > MOST_DEVIATIONS * np.sqrt(weight @ (values - mean) ** 2 / CHAINS):
                 raise PluginError(
                     f"it breaks detailed balance: the mean {name} along {'xyz'[axis]} went from {mean:.2f} to "
-                    f"{found[name].mean():.2f}; make each move as likely as its inverse, or set `optimises_only = True`"
+                    f"{found[name].mean():.2f}; make each move as likely as its inverse, or declare OptimisesOnly"
                 )
 
 

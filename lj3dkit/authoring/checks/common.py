@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import fields
+from difflib import get_close_matches
 from typing import get_type_hints
 
 import numpy as np
@@ -9,6 +10,7 @@ import tomli_w
 
 from lj3dkit.authoring.catalogue import docstring
 from lj3dkit.authoring.checks.trial import Trial
+from lj3dkit.capabilities import CAPABILITIES
 from lj3dkit.errors import PluginError
 from lj3dkit.parameters import configure
 from lj3dkit.result import Result
@@ -17,6 +19,24 @@ from lj3dkit.result import Result
 def is_described(trial: Trial) -> None:
     if not docstring(trial.entry.thing):
         raise PluginError("it has no docstring; `plugins show` prints it, so give the formula there")
+
+
+def declares_soundly(trial: Trial) -> None:
+    """A capability that is misspelt, or half there, would be passed over in silence."""
+    thing, kind = trial.entry.thing, trial.entry.kind
+    own = {member: capability for capability, (owner, member) in CAPABILITIES.items() if owner == kind}
+    parameters = {item.name for item in fields(thing)} if own else set()
+    for name in (name for name in dir(thing) if own and name[0] != "_" and name not in parameters):
+        if name in own:
+            member, declared = getattr(thing, name), getattr(own[name], name)
+            if member is declared and callable(member):
+                raise PluginError(f"it inherits lj3dkit.{own[name].__name__}, but has no `{name}` of its own")
+            if not (callable(member) if callable(declared) else isinstance(member, bool)):
+                raise PluginError(f"`{name}` must be as lj3dkit.{own[name].__name__} declares it")
+        elif meant := get_close_matches(name, own, 1, 0.8):
+            raise PluginError(
+                f"`{name}` declares nothing; did you mean `{meant[0]}` of lj3dkit.{own[meant[0]].__name__}?"
+            )
 
 
 def has_sound_parameters(trial: Trial) -> None:

@@ -3,26 +3,35 @@
 from dataclasses import replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from lj3dkit.authoring.checks.balance import check_balance
 from lj3dkit.authoring.checks.trial import Trial, trial_cell
+from lj3dkit.capabilities import OptimisesOnly, SharesHaplotypes, can
+from lj3dkit.contacts import pair_keys
 from lj3dkit.contracts import Level
 from lj3dkit.core.objective import Objective, checked_pairs
 from lj3dkit.core.tables import tabulate
 from lj3dkit.errors import PluginError
+from lj3dkit.folding.problem import Problem
+from lj3dkit.pipeline import run
 from lj3dkit.structure import Ensemble
 from lj3dkit.terms import ListedPairs, Term
 
 
 def imputes_pairs(trial: Trial) -> None:
     levels = trial.levels()
-    for level in [*levels, replace(levels[0], xyz=None)]:
+    for level in [*levels, replace(levels[0], present=None)]:
         pairs = checked_pairs(trial.answers(trial.instance.impute, level), len(level.bins), trial.entry.owner)
-        if len(np.unique(pairs.first.astype(np.int64) << 32 | pairs.second)) < len(pairs):
+        if len(np.unique(pair_keys(pairs.first, pairs.second))) < len(pairs):
             raise PluginError("it lists a pair twice; Pairs.summed adds repeats up")
         if (pairs.weight < 0).any():
             raise PluginError("it gives a negative weight, and energies take powers of weights")
+    if can(trial.instance, SharesHaplotypes):
+        reading = trial.reading(models=1)
+        recipe = replace(reading.recipe, settings=msgspec.structs.replace(reading.recipe.settings, ploidy=None))
+        run(replace(reading, contacts=trial_cell(diploid=True).contacts, recipe=recipe))
 
 
 def gives_terms(trial: Trial) -> None:
@@ -42,9 +51,11 @@ def keeps_balance(trial: Trial) -> None:
     sampler, level = trial.instance, trial.levels()[0]
     if sampler.moves(level) is sampler.moves(level):
         raise PluginError("`moves` must return a new proposer each time: every replica has its own")
-    if not trial.fold(models=1).trace["acceptance"].any():
+    reading, rng = trial.reading(), np.random.default_rng(0)
+    problem = Problem(reading.recipe, reading.contacts, level.bins)
+    if not problem.lattice(problem.start(rng), rng).sweep(np.full(20, 3.0))[1]:
         raise PluginError("none of its moves was accepted")
-    if not getattr(sampler, "optimises_only", False):
+    if not can(sampler, OptimisesOnly):
         check_balance(sampler.moves)
 
 

@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit.capabilities import Constraint, UsesStructure, can
 from lj3dkit.contracts import Level
 from lj3dkit.errors import PluginError
-from lj3dkit.folding.request import make_request
-from lj3dkit.folding.run import fold_contacts
+from lj3dkit.folding.read import Reading, read
 from lj3dkit.genome import Bins
 from lj3dkit.parameters import configure
+from lj3dkit.pipeline import run
 from lj3dkit.registry import Entry, Registry
 from lj3dkit.result import Result
+from lj3dkit.settings import make_settings
 from lj3dkit.simulation import Cell, simulate
 
 RESOLUTION = 1_000_000
-HOST = "lj3d"  # the method that a part is tried in: it is quick on a small cell, and has hard rules
 
 
 @dataclass(frozen=True)
@@ -48,23 +49,29 @@ class Trial:
     def levels(self) -> list[Level]:
         """The cell in full, and as coarse-to-fine folding may meet it: with chains of two beads and of one."""
         thing, (truth, contacts), levels = self.entry.thing, copy.deepcopy(trial_cell()), []
-        wants_xyz = getattr(thing, "uses_structure", False) or getattr(thing, "is_constraint", False)
         for resolution in (RESOLUTION, 16 * RESOLUTION):
             bins = Bins.regular(contacts.chromosomes, resolution)
             xyz = 4 * truth.locate(bins.chain, bins.centre.astype(np.int64))
-            levels.append(Level(bins, contacts, contacts.binned(bins), xyz if wants_xyz else None))
+            present, reference = (xyz if can(thing, asks) else None for asks in (UsesStructure, Constraint))
+            levels.append(Level(bins, contacts, contacts.binned(bins), present=present, reference=reference))
         return levels
 
-    def fold(self, threads: int = 1, models: int = 2) -> Result:
-        kind, name = self.entry.kind, self.entry.name
-        role = "add" if getattr(self.entry.thing, "is_constraint", False) else kind
-        options: dict[str, Any] = {"method": HOST, role: name if kind == "method" else {"name": name, **self.values}}
-        if kind == "energy" and any(part.name == name for part in self.registry.get("method", HOST).thing.add):
-            options = {"method": HOST, "parameters": {f"{name}.{key}": value for key, value in self.values.items()}}
+    def reading(self, models: int = 2) -> Reading:
+        """The cell, with the plugin in its role in the default method for cells."""
+        kind, name, host = self.entry.kind, self.entry.name, self.registry.default_method("cell")
+        role = "add" if can(self.entry.thing, Constraint) else kind
+        options: dict[str, Any] = {"method": host, role: name if kind == "method" else {"name": name, **self.values}}
+        if kind == "energy" and any(part.name == name for part in self.registry.get("method", host).thing.add):
+            options = {"method": host, "parameters": {f"{name}.{key}": value for key, value in self.values.items()}}
         elif kind == "method":
             options["parameters"] = self.values
-        request = make_request(**{"selector": "energy"} | options, resolution=RESOLUTION, models=models)
-        return fold_contacts(trial_cell().contacts, request, self.registry, threads, False)
+        settings = make_settings(
+            **options, resolution=RESOLUTION, models=models, ploidy=None if kind == "phaser" else 1
+        )
+        return read(trial_cell(diploid=kind == "phaser").contacts, settings, self.registry)
+
+    def fold(self, threads: int = 1, models: int = 2) -> Result:
+        return run(self.reading(models), threads=threads)
 
 
 def _contents(thing: Any) -> Any:
@@ -75,6 +82,7 @@ def _contents(thing: Any) -> Any:
 
 
 @cache
-def trial_cell() -> Cell:
-    """chr1 of 24 Mb and chrX of 12 Mb."""
-    return simulate(2, length=24 * RESOLUTION, resolution=RESOLUTION // 2, depth=400)
+def trial_cell(diploid: bool = False) -> Cell:
+    """chr1 of 24 Mb and chrX of 12 Mb. The diploid one has half of its ends phased."""
+    copies: dict[str, Any] = {"depth": 1200, "ploidy": 2, "phased": 0.5} if diploid else {"depth": 400}
+    return simulate(2, length=24 * RESOLUTION, resolution=RESOLUTION // 2, **copies)

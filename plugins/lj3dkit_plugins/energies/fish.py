@@ -5,19 +5,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import lj3dkit
-from lj3dkit_plugins.energies.nucleus import SLACK, free_radius, grip
+from lj3dkit_plugins.energies.nucleus import SLACK, free_radius, mean_partners
 
 FEWEST_TO_SCALE = 3
 
 
 @dataclass(frozen=True)
-class MeasuredDistances:
+class MeasuredDistances(lj3dkit.Constraint):
     """Holds pairs of loci at distances measured by FISH: E = strength x partners x (error / a tenth of the radius)^2.
 
     A pair within a chromosome holds on both homologues; one between chromosomes, on the copies that lie closest.
     """
-
-    is_constraint = True
 
     distances: lj3dkit.File = lj3dkit.parameter(
         ...,
@@ -35,8 +33,8 @@ class MeasuredDistances:
             object.__setattr__(self, "loci", os.path.abspath(self.loci))
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
-        assert level.xyz is not None
-        links, radius = self._links(lj3dkit.Structure(level.bins, level.xyz)), free_radius(level)
+        assert level.reference is not None
+        links, radius = self._links(lj3dkit.Structure(level.bins, level.reference)), free_radius(level)
         if self.diameter is None:
             scale = links.distances().sum() / links.weight.sum()
         else:
@@ -52,7 +50,7 @@ class MeasuredDistances:
             # At a coarse level, several measurements may fall on one pair of beads.
             summed, counted = beside.pairs(), replace(beside, weight=np.ones(len(links))).pairs()
             yield lj3dkit.ListedPairs(
-                summed.weighted(self.strength * grip(level) / 2),
+                summed.weighted(self.strength * mean_partners(level) / 2),
                 lambda distance, target: ((distance - target) / (SLACK * radius)) ** 2,
                 scale * summed.weight / counted.weight,
             )

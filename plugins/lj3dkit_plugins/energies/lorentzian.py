@@ -6,7 +6,7 @@ from lj3dkit_plugins.targets import lattice_size, observed, power_law
 
 
 @dataclass(frozen=True)
-class Lorentzian:
+class Lorentzian(lj3dkit.HasUnit):
     """E = f / mean f x (1 - c^2 / (c^2 + (d - D)^2)), with D = f^-alpha scaled to `mean`, over pairs of frequency f.
 
     A pair that cannot be satisfied soon stops pulling. From LorDG (Trieu and Cheng 2017).

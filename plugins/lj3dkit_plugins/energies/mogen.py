@@ -11,7 +11,7 @@ USUAL_DISTANCE = 0.8  # the mean distance between beads, in contact distances
 
 
 @dataclass(frozen=True)
-class Mogen:
+class Mogen(lj3dkit.HasUnit, lj3dkit.HasFigures):
     """With s = d^2, minimises minus the sum of W1 F tanh(dc2 - s) + W2 tanh(s - dmin2) over contacts,
     W1 Fmax tanh(damax2 - s) + W2 tanh(s - dmin2) over bonds, and W3 tanh(dmax2 - s) + W4 tanh(s - dc2) over the rest.
 

@@ -10,12 +10,12 @@ SLACK = 0.1  # of the radius: the miss that costs one `strength`
 
 
 def free_radius(level: lj3dkit.Level) -> float:
-    """The radius of a ball as spread out as the unconstrained model, which a constraint finds in `level.xyz`."""
-    assert level.xyz is not None
-    return max(np.sqrt(5 / 3) * lj3dkit.radius_of_gyration(level.xyz), SMALLEST_RADIUS)
+    """The radius of a ball as spread out as the unconstrained model, which a constraint finds in `level.reference`."""
+    assert level.reference is not None
+    return max(np.sqrt(5 / 3) * lj3dkit.radius_of_gyration(level.reference), SMALLEST_RADIUS)
 
 
-def grip(level: lj3dkit.Level) -> float:
+def mean_partners(level: lj3dkit.Level) -> float:
     """The mean number of partners. Contacts hold a bead that much harder, so a constraint must pull harder too."""
     return max(1, 2 * len(level.pairs) / len(level.bins))
 
@@ -25,19 +25,17 @@ def envelope(radius: float, weight: float) -> lj3dkit.Field:
 
 
 @dataclass(frozen=True)
-class Nucleus:
+class Nucleus(lj3dkit.Constraint):
     """A spherical envelope. A bead outside it costs E = strength x partners x (overshoot / a tenth of the radius)^2.
 
     The radius is `size` times that of a ball as spread out as the model is without constraints.
     """
 
-    is_constraint = True
-
     size: float = lj3dkit.parameter(1.0, "1 only rounds the model; 0.8 also halves its volume.", least=0.1, most=10)
     strength: float = lj3dkit.parameter(5.0, "Stiffness of the envelope.", above=0, most=1000)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
-        yield envelope(self.size * free_radius(level), self.strength * grip(level))
+        yield envelope(self.size * free_radius(level), self.strength * mean_partners(level))
 
 
 @lj3dkit.hookimpl

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 import numpy as np
 
 import lj3dkit
-from lj3dkit_plugins.energies.nucleus import envelope, free_radius, grip
+from lj3dkit_plugins.energies.nucleus import envelope, free_radius, mean_partners
 
 
 @dataclass(frozen=True)
-class RadialPull:
-    is_constraint = True
-
+class RadialPull(lj3dkit.Constraint):
     bed: lj3dkit.File = lj3dkit.parameter(..., "A BED file of the loci.", example="chr1 4000000 9000000")
     strength: float = lj3dkit.parameter(5.0, "1 only biases the loci; 20 overrides the contacts.", above=0, most=1000)
 
@@ -18,9 +16,11 @@ class RadialPull:
         covered, radius = lj3dkit.bed_coverage(self.bed, level.bins), free_radius(level)
         if not covered.any():
             raise lj3dkit.InputError(f"no interval of {self.bed} lies in what is folded; check the assembly and region")
-        yield lj3dkit.Field(lambda distance: self.cost(distance / radius), self.strength * grip(level) * covered)
+        yield lj3dkit.Field(
+            lambda distance: self.cost(distance / radius), self.strength * mean_partners(level) * covered
+        )
         # Without an envelope the whole model would slide until the loci were in place.
-        yield envelope(radius, self.strength * grip(level))
+        yield envelope(radius, self.strength * mean_partners(level))
 
     def cost(self, radial_position: np.ndarray) -> np.ndarray:
         raise NotImplementedError

@@ -11,7 +11,7 @@ from lj3dkit_plugins.targets import lattice_size, observed, power_law
 
 
 @dataclass(frozen=True)
-class Stress:
+class Stress(lj3dkit.HasUnit, lj3dkit.HasFigures):
     """E = (d - D)^2 / D^2 over pairs of frequency f, with D = f^-alpha, or with D fitted to distances from FISH."""
 
     alpha: float | None = lj3dkit.parameter(

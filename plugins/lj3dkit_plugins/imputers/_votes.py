@@ -8,7 +8,7 @@ import lj3dkit
 FIRST, SECOND = np.array([[0], [0], [1], [1]]), np.array([[0], [1], [0], [1]])
 TILINGS = 4  # each with tiles twice as wide as the last
 WIDER = 0.2  # what a vote from the next wider tile is worth
-UNHEARD = 0.002  # the vote that every state has anyway
+BASE_VOTE = 0.002  # the vote that every state has anyway
 ROUNDS = 4
 
 
@@ -32,16 +32,16 @@ def votes(contacts: lj3dkit.Contacts, homologues: float, tile: int) -> np.ndarra
     tilings = [_tiles(contacts, tile << scale, scale) for scale in range(TILINGS)]
     worth = WIDER ** np.arange(TILINGS)
 
-    def heard(ballots: np.ndarray, listeners: np.ndarray | slice) -> np.ndarray:
+    def tallied(ballots: np.ndarray, receivers: np.ndarray | slice) -> np.ndarray:
         boxes = (np.array([np.bincount(t[voters], row, t.max() + 1) for row in ballots]) for t in tilings)
-        counts = ((w * box).take(t[listeners], axis=1) for w, box, t in zip(worth, boxes, tilings, strict=True))
+        counts = ((w * box).take(t[receivers], axis=1) for w, box, t in zip(worth, boxes, tilings, strict=True))
         return sum(counts, np.zeros(()))
 
     before = prior(contacts[voters], homologues)
     ballots = normalised(before)
     for _ in range(ROUNDS):
-        ballots = normalised(before * (heard(ballots, voters) - worth.sum() * ballots + UNHEARD))
-    total = heard(ballots, slice(None)) + UNHEARD
+        ballots = normalised(before * (tallied(ballots, voters) - worth.sum() * ballots + BASE_VOTE))
+    total = tallied(ballots, slice(None)) + BASE_VOTE
     total[:, voters] -= worth.sum() * ballots
     return normalised(total)
 

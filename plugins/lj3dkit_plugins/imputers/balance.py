@@ -20,7 +20,7 @@ class Balance:
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
         from scipy.sparse import coo_array
 
-        pairs, beads = level.pairs, len(level.bins)
+        pairs, beads = level.counts, len(level.bins)
         if not len(pairs):
             return pairs
         totals = pairs.per_bead(beads)

@@ -14,7 +14,7 @@ class Gaussian:
     d0: int | None = lj3dkit.parameter(None, "The window, in beads; by default, until terms vanish.", least=0)
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
-        return lj3dkit.gaussian_theta(level.pairs, level.bins, self.mu2, self.d0)
+        return lj3dkit.gaussian_theta(level.counts, level.bins, self.mu2, self.d0)
 
 
 @lj3dkit.hookimpl

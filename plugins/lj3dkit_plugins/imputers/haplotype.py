@@ -1,5 +1,5 @@
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +23,14 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Haplotypes:
+class HaplotypeShares(lj3dkit.SharesHaplotypes):
     """Shares each contact of a diploid cell among the copies that it may join.
 
     chance(state) ~ prior x votes^trust x (1 + d^2 / reach^2)^-3, where the votes come from phased contacts nearby in
-    the map and d from the present structure. Until there is a structure, the votes alone decide.
+    the map and d from the present structure. Until there is a structure, the votes alone decide. Contacts
+    without unknown ends are left as they are.
     """
 
-    uses_structure: ClassVar[bool] = True
     homologues: float = lj3dkit.parameter(0.003, "Prior odds of a contact between two homologues.", least=1e-9, most=1)
     tile: lj3dkit.Size = lj3dkit.parameter(1_000_000, "Side of the smallest tile of the map whose contacts vote.")
     trust: float = lj3dkit.parameter(0.5, "Weight of the votes beside the structure.", least=0, most=4)
@@ -40,22 +40,22 @@ class Haplotypes:
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
         if level.contacts.phase1 is None:
-            return level.pairs
+            return level.counts
         tally = self._tally(level)
-        if level.xyz is None or level.bins.resolution > self.coarsest:
+        if level.present is None or level.bins.resolution > self.coarsest:
             chance = normalised(tally.prior * tally.votes**1.5)
             chance[chance < self.sure] = 0
         else:
-            chance = self._chances(tally, level.bins, level.xyz)
+            chance = self._chances(tally, level.bins, level.present)
             chance[chance < FAINTEST] = 0
         weight = np.bincount(tally.pair.ravel(), (chance * tally.size).ravel(), len(tally.pairs) + 1)[:-1]
         return tally.pairs.weighted(weight)[weight > 0]
 
     def haplotypes(self, level: lj3dkit.Level) -> np.ndarray:
-        """Per contact, the chances of the states 00, 01, 10 and 11 in the structure `level.xyz`."""
-        assert level.xyz is not None
+        """Per contact, the chances of the states 00, 01, 10 and 11 in the structure `level.present`."""
+        assert level.present is not None
         tally = self._tally(level)
-        return self._chances(tally, level.bins, level.xyz).T[tally.group]
+        return self._chances(tally, level.bins, level.present).T[tally.group]
 
     def _chances(self, tally: Tally, bins: lj3dkit.Bins, xyz: np.ndarray) -> np.ndarray:
         bond = ((xyz[bins.bonds + 1] - xyz[bins.bonds]) ** 2).sum() / max(len(bins.bonds), 1) or 1
@@ -71,15 +71,15 @@ class Haplotypes:
         open1, open2 = contacts.phase1 == -1, contacts.phase2 == -1
         key = (first.astype(np.int64) * len(bins) + second) * 4 + 2 * open1 + open2
         _, leader, group = np.unique(key, return_index=True, return_inverse=True)
-        count = np.bincount(group, contacts.count)
-        voted = level.once(self, lambda: votes(contacts, self.homologues, self.tile) * contacts.count)
+        count = np.bincount(group, contacts.weighted_count)
+        voted = level.once(self, lambda: votes(contacts, self.homologues, self.tile) * contacts.weighted_count)
         to_next_copy = np.diff(bins.offsets)[bins.chain]
         one = first[leader] + FIRST * (open1 * to_next_copy[first])[leader]
         other = second[leader] + SECOND * (open2 * to_next_copy[second])[leader]
-        key = np.where(one == other, SAME_BEAD, np.minimum(one, other) << 32 | np.maximum(one, other))
+        key = np.where(one == other, SAME_BEAD, lj3dkit.pair_keys(np.minimum(one, other), np.maximum(one, other)))
         key, pair = np.unique(np.append(key, SAME_BEAD), return_inverse=True)
-        pairs = lj3dkit.Pairs((key[:-1] >> 32).astype(np.int32), key[:-1].astype(np.int32), np.ones(len(key) - 1))
-        mean_votes = np.array([np.bincount(group, row) for row in voted]) / count
+        pairs = lj3dkit.Pairs(*lj3dkit.key_ends(key[:-1]), np.ones(len(key) - 1))
+        mean_votes = np.array([np.bincount(group, row) for row in voted]) / np.maximum(count, 1e-300)
         return Tally(
             group, count, prior(contacts[leader], self.homologues), mean_votes, pairs, pair[:-1].reshape(4, -1)
         )
@@ -87,4 +87,4 @@ class Haplotypes:
 
 @lj3dkit.hookimpl
 def register_imputers(register: lj3dkit.Register) -> None:
-    register("haplotype", Haplotypes)
+    register("haplotype", HaplotypeShares)

@@ -8,7 +8,7 @@ class NoImputation:
     """The binned counts as they are."""
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
-        return level.pairs
+        return level.counts
 
 
 @lj3dkit.hookimpl

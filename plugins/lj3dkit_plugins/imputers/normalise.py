@@ -9,7 +9,7 @@ class Normalise:
     """F = C x total / (row sum i x row sum j), which takes out each bead's coverage in one step. From MOGEN."""
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
-        pairs = observed(level.pairs)
+        pairs = observed(level.counts)
         rows = pairs.per_bead(len(level.bins))
         frequency = pairs.weight * pairs.weight.sum()
         frequency /= rows[pairs.first]

@@ -25,7 +25,7 @@ class RandomWalk:
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
         from scipy import sparse
 
-        pairs, bonds, beads = level.pairs, level.bins.bonds, len(level.bins)
+        pairs, bonds, beads = level.counts, level.bins.bonds, len(level.bins)
         contacts = sparse.csr_array((pairs.weight, (pairs.first, pairs.second)), (beads, beads))
         links = contacts + sparse.csr_array((np.full(len(bonds), self.bond), (bonds, bonds + 1)), (beads, beads))
         links = links + links.T

@@ -3,7 +3,7 @@ from lj3dkit import Part
 
 MULTISCALE = lj3dkit.Method(
     "Whole genomes of single cells, from coarse to fine. The default for single cells.",
-    imputer=Part("none"),
+    imputer=Part("haplotype"),
     energy=Part("contact"),
     add=(Part("chain"), Part("crowding")),
     sampler=(Part("wide"),),
@@ -11,7 +11,7 @@ MULTISCALE = lj3dkit.Method(
     selector=Part("rmsd"),
     models=4,
     unit="volume",
-    check_halves=True,
+    default_for="cell",
 )
 
 

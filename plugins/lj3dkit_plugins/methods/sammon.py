@@ -12,6 +12,7 @@ SAMMON = lj3dkit.Method(
     scans=power_law_scans("sammon"),
     while_scanning={"gradient.replicas": 1, "gradient.tolerance": 1e-4},
     consensus=True,
+    default_for="population",
 )
 
 

@@ -1,0 +1,81 @@
+"""What a plugin can do beyond its kind. It declares a capability by inheriting it, or by having its one member."""
+
+from typing import Any, ClassVar, Protocol, runtime_checkable
+
+import numpy as np
+
+from lj3dkit.contracts import Level
+from lj3dkit.structure import Structure
+
+
+@runtime_checkable
+class Constraint(Protocol):
+    """An energy that takes its scale from `level.reference`. It ignores the contacts, so it can only be added."""
+
+    is_constraint: ClassVar[bool] = True
+
+
+@runtime_checkable
+class HasUnit(Protocol):
+    def unit(self, level: Level) -> tuple[str, float]:
+        """The name of the unit in which models are written, and the lattice units in one."""
+
+
+@runtime_checkable
+class HasFigures(Protocol):
+    def figures(self, level: Level, structure: Structure) -> dict[str, float]:
+        """An energy's own measures of fit. They go in the summary, and a `Scan` can maximise one."""
+
+
+@runtime_checkable
+class UsesStructure(Protocol):
+    """An imputer that is called again as folding goes on, with `level.present`."""
+
+    uses_structure: ClassVar[bool] = True
+
+
+@runtime_checkable
+class SharesHaplotypes(Protocol):
+    """An imputer that is given a diploid cell's contacts with their unknown ends, and then `level.present` too."""
+
+    def haplotypes(self, level: Level) -> np.ndarray:
+        """Per contact, the chances of the states 00, 01, 10 and 11 in `level.present`."""
+
+
+@runtime_checkable
+class OptimisesOnly(Protocol):
+    """A sampler that gives up detailed balance."""
+
+    optimises_only: ClassVar[bool] = True
+
+
+@runtime_checkable
+class Folded(Protocol):
+    """A start that has its overall shape already, which a schedule should keep."""
+
+    is_folded: ClassVar[bool] = True
+
+
+@runtime_checkable
+class LeavesOut(Protocol):
+    def unused_roles(self) -> tuple[str, ...]:
+        """Which of `start` and `sampler` a schedule has no use for. To ask for such a part is an error."""
+
+
+# The kind of plugin that may have each, and the member that shows it.
+CAPABILITIES: dict[type, tuple[str, str]] = {
+    Constraint: ("energy", "is_constraint"),
+    HasUnit: ("energy", "unit"),
+    HasFigures: ("energy", "figures"),
+    UsesStructure: ("imputer", "uses_structure"),
+    SharesHaplotypes: ("imputer", "haplotypes"),
+    OptimisesOnly: ("sampler", "optimises_only"),
+    Folded: ("start", "is_folded"),
+    LeavesOut: ("schedule", "unused_roles"),
+}
+
+
+def can(plugin: Any, capability: type) -> bool:
+    """Whether a plugin, or its class, declares `capability`. A parameter of the same name declares nothing."""
+    member = isinstance(plugin, capability) and getattr(plugin, CAPABILITIES[capability][1])
+    return member is True or callable(member)

@@ -1,0 +1,41 @@
+"""The stage `write`: a result folder, whole or not at all."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from lj3dkit.io.contacts import write_pairs
+from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
+from lj3dkit.io.stored_paths import public_result
+from lj3dkit.parameters import refuse_unknown
+from lj3dkit.result import Result
+
+OUTPUTS = (*FORMATS, "report")
+HAPLOTYPES = "haplotypes"  # only written when asked for
+
+
+def save(
+    result: Result, output: str | Path, *, write: str | Iterable[str] | None = None, overwrite: bool = False
+) -> None:
+    """Write a result folder. `write` picks among cif, pdb, 3dg, report and haplotypes; a note says what is left out."""
+    outputs = chosen_outputs(write)
+    check_destination(output, overwrite, [result.settings])
+    with result_folder(output, overwrite) as scratch:
+        result.summary["notes"] += write_result(public_result(result, output), scratch, outputs & set(FORMATS))
+        if HAPLOTYPES in outputs and result.haplotypes is None:
+            result.summary["notes"].append("haplotypes.pairs.gz was left out: no haplotypes had to be inferred.")
+        elif HAPLOTYPES in outputs and result.haplotypes is not None:
+            contacts, chances = result.haplotypes
+            write_pairs(contacts, scratch / "haplotypes.pairs.gz", phase_probabilities=chances)
+        if outputs - {"3dg", HAPLOTYPES}:
+            from lj3dkit import report
+
+            report.write_viewer_scripts(result, scratch)
+            if "report" in outputs:
+                report.write_report(result, scratch)
+
+
+def chosen_outputs(write: str | Iterable[str] | None) -> set[str]:
+    names = OUTPUTS if write is None else write.split(",") if isinstance(write, str) else write
+    outputs = {str(name).strip().lower() for name in names} - {""}
+    refuse_unknown("output", outputs, (*OUTPUTS, HAPLOTYPES, "none"))
+    return outputs - {"none"}

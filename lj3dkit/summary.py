@@ -1,0 +1,54 @@
+"""What summary.json holds. docs/judging.md explains the values."""
+
+from enum import StrEnum
+from typing import Any, TypedDict
+
+SUMMARY_VERSION = 1
+
+
+class Verdict(StrEnum):
+    WELL = "well determined"
+    PARTLY = "partly determined"
+    POORLY = "poorly determined"
+    UNKNOWN = "not assessed"
+
+    __repr__ = str.__repr__
+
+
+class Summary(TypedDict, total=False):
+    """Plain JSON values. A key that does not apply, or is newer than a stored result, is absent."""
+
+    format_version: int
+    input: str | None
+    format: str
+    rows_read: int
+    rows_dropped: dict[str, int]
+    cleaning: dict[str, float | None]
+    contacts: float
+    contacts_kept: float  # those between different beads
+    bead_pairs: int
+    chains: list[str]
+    beads: int
+    copies: dict[str, Any]
+    single_copy: list[str]
+    single_copy_haplotypes: dict[str, int]
+    arbitrary_copies: list[str]
+    haplotypes: dict[str, Any]
+    method: str
+    resolution: int
+    models: int
+    seed: int
+    selected: int
+    energy: float
+    unit: str
+    consensus: bool
+    spearman: float | None
+    fit: dict[str, float]
+    verdict: Verdict
+    verdict_reason: str
+    replicate_rmsd: float | None
+    sampling_error: float | None
+    contacts_satisfied: float
+    unsupported_beads: int
+    per_bead: dict[str, dict[str, float]]
+    notes: list[str]
