@@ -48,13 +48,14 @@ def read(source: Any, settings: Settings, registry: Registry) -> Reading:
     options = {
         name: os.path.abspath(value) if name in FILE_OPTIONS else value for name, value in settings.reading.items()
     }
-    contacts = read_contacts(
-        source,
-        resolution=settings.resolution,
-        **{k: v for k, v in settings.reading.items() if (k, v) != ("balance", "none")},
-    )
+    contacts = read_contacts(source, resolution=settings.resolution, registry=registry, **settings.reading)
     method, sample, notes = choose_method(contacts, settings, registry)
     recipe = make_recipe(settings, registry, method)
+    if recipe.method.consensus and contacts.source.weights and "balance" not in options:
+        options["balance"] = contacts.source.weights
+        del contacts  # a dense map is not held twice
+        contacts = read_contacts(source, resolution=settings.resolution, registry=registry, **options)
+        notes += ("Bulk methods use the weights that a file stores; --balance none folds the raw counts.",)
     unloaded = [f"An installed plugin was not loaded: {text}" for text in registry.problems]
     is_cell = sample != "population" and not recipe.method.consensus
     return Reading(contacts, recipe, is_cell, origin | options, (*contacts.source.notes, *unloaded, *notes))
