@@ -38,7 +38,8 @@ def _in_words(summary: Summary, output: str) -> str:
         "Satisfied": f"{summary['contacts_satisfied']:.1%} of contacts",
     }
     if summary["consensus"]:
-        del rows["Satisfied"]  # a population's contacts cannot all hold in one shape
+        del rows["Satisfied"], rows["Support"]  # they cannot all hold in one shape, and may be balanced values
+        rows["Contacts"] = f"{summary['contacts_kept'] / summary['contacts']:.1%} join different beads"
     if spread := per_bead.get("uncertainty"):
         rows["Replicates"] = f"RMSD {summary['replicate_rmsd']:.3f} radii of gyration"
         if summary["sampling_error"] is not None:

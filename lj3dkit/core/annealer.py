@@ -38,7 +38,7 @@ class Annealer:
         if tables.has_rules:
             sites = _settle(tables.violations(), bins, sites, rng, checkpoint, bound)
         self.kernel = Kernel(tables, bins, sites, kernel_seed(rng), bound)
-        self._proposers, self._rng, self._checkpoint, self._has_rules = proposers, rng, checkpoint, tables.has_rules
+        self._proposers, self._rng, self._checkpoint, self._tables = proposers, rng, checkpoint, tables
         self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers.values()]
         work = 10 + 2 * tables.pair_count / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
         self._sweeps_per_call = max(1, int(WORK_PER_CALL / (work * sum(self._attempts))))
@@ -68,8 +68,8 @@ class Annealer:
         return self.kernel.positions()
 
     def mean_positions(self) -> np.ndarray:
-        """Over the sweeps that were sampled. A mean may break rules that each state obeys, so then the present one."""
-        return self.positions() if self._has_rules else self.kernel.mean_positions()
+        """Over the sweeps that were sampled. Near rules or steep cores a mean may be unsound, so then the last state."""
+        return self.positions() if self._tables.has_rules or self._tables.is_steep else self.kernel.mean_positions()
 
 
 def kernel_seed(rng: np.random.Generator) -> int:

@@ -143,20 +143,28 @@ class Objective:
 
     def total(self, xyz: np.ndarray) -> float:
         """The energy from the plugins' own functions, with crowding on the unshifted grid."""
-        points, total = np.vstack([xyz, np.zeros(3)]), 0.0
+        return float(sum(energy for _, energy in self._energies(xyz)))
+
+    def shares(self, xyz: np.ndarray) -> dict[str, float]:
+        """The total by plugin."""
+        shares: dict[str, float] = {}
+        for shape, energy in self._energies(xyz):
+            shares[owner_of(shape)] = shares.get(owner_of(shape), 0) + float(energy)
+        return shares
+
+    def _energies(self, xyz: np.ndarray) -> Iterator[tuple[Shape, float]]:
+        points = np.vstack([xyz, np.zeros(3)])
         for term in self.listed:
             for start in range(0, len(term.pairs), PAIRS_AT_ONCE):
                 part = slice(start, start + PAIRS_AT_ONCE)
                 distance = np.maximum(term.pairs[part].distances(points), CLOSEST)
                 values = term.shape(distance) if term.parameter is None else term.shape(distance, term.parameter[part])
-                total += (term.pairs.weight[part] * values).sum()
-        if self.all_pairs:
-            for distance in _distances_within(xyz, reach(self.between_all(DISTANCES))):
-                total += self.between_all(np.maximum(distance, CLOSEST)).sum()
+                yield term.shape, (term.pairs.weight[part] * values).sum()
+        for distance in _distances_within(xyz, reach(self.between_all(DISTANCES))) if self.all_pairs else ():
+            yield from ((shape, shape(np.maximum(distance, CLOSEST)).sum()) for shape in self.all_pairs)
         for crowding in self.crowding:
-            cells = cell_keys(xyz // crowding.side)
-            total += crowding.shape(np.bincount(np.unique(cells, return_inverse=True)[1], crowding.size)).sum()
-        return float(total)
+            cell = np.unique(cell_keys(xyz // crowding.side), return_inverse=True)[1]
+            yield crowding.shape, crowding.shape(np.bincount(cell, crowding.size)).sum()
 
 
 def _pairs(first: np.ndarray, second: np.ndarray, weight: np.ndarray | float, owner: str) -> Pairs:

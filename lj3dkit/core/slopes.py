@@ -12,6 +12,7 @@ from lj3dkit.core.objective import DISTANCES, SIZE_STEPS, SQUARES, Objective, ow
 from lj3dkit.core.tables import FORBIDDEN, Tables
 
 EDGES = slope_edges()
+SETTLING, SETTLING_STEPS = 0.5 ** np.arange(2, 8), 20  # shares of the longest step, and the steps at each
 
 
 class Stride(NamedTuple):
@@ -75,3 +76,10 @@ def relax(
             checkpoint()
             state.run(phase[start : start + at_once], *stride, bool(sample))
     return state.mean_positions()
+
+
+def settle(slopes: Slopes, xyz: np.ndarray, rng: np.random.Generator, checkpoint: Callable[[], None], stride: Stride) -> np.ndarray:
+    """Ever shorter steps, which leave no bead within a steep core: long ones leap into it."""
+    for longest in stride.longest_step * SETTLING:
+        xyz = relax(slopes, xyz, np.ones(SETTLING_STEPS), 0, rng, checkpoint, stride._replace(longest_step=longest))
+    return xyz

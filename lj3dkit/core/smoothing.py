@@ -10,6 +10,7 @@ from lj3dkit.terms import Crowding, ListedPairs, Shape
 
 WALL = 10.0  # the cost of reaching one lattice unit into a forbidden range; it grows with the square
 NARROWEST = 0.01  # a forbidden range narrower than this, such as exactly sqrt(8), means nothing off the lattice
+CLASHING, SOFT = 1e12, 100.0  # a start above the first has beads within steep cores, which soften past the second
 PROBES = np.append(np.arange(CLOSEST, 100, NARROWEST), DISTANCES[DISTANCES > 100])
 USE_LATTICE = "choose a --schedule that anneals on the lattice"
 
@@ -21,6 +22,16 @@ def smoothed(objective: Objective) -> Objective:
         [_walled_pairs(term) for term in objective.listed],
         [*map(_walled, objective.all_pairs), *(_repulsion(term, len(objective.bins)) for term in objective.crowding)],
     )
+
+
+def softened(objective: Objective) -> Objective:
+    """`objective` with high energies of a pair growing only as their logarithm, so that a few clashes hide nothing."""
+
+    def soft(shape: Shape) -> Shape:
+        return lambda *arguments: SOFT * np.arcsinh(shape(*arguments) / SOFT)
+
+    listed = [replace(term, shape=soft(term.shape)) for term in objective.listed]
+    return replace(objective, listed=listed, all_pairs=[*map(soft, objective.all_pairs)])
 
 
 def gradient_obstacle(objective: Objective) -> str | None:

@@ -15,6 +15,7 @@ FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not b
 CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
 NEGLIGIBLE = 1e-5  # of its range: where the energy between all pairs has faded enough to stop looking
 FULLEST_CELL = 2048  # beads; a cell that holds more costs no more
+STEEP = 1e3  # the change of energy over one unit of squared distance that marks a hard core or wall
 WHOLE_LATTICE = 46340**2
 
 
@@ -66,6 +67,11 @@ class Tables:
     @cached_property
     def has_rules(self) -> bool:
         return bool(self.hard.any() or (self.shapes == np.float32(FORBIDDEN)).any())
+
+    @cached_property
+    def is_steep(self) -> bool:
+        """Whether a small move can cost so much that positions may be neither averaged nor thrown."""
+        return any((np.abs(np.diff(table)) > STEEP * np.diff(SQUARES)).any() for table in (self.shapes, self.soft))
 
     def violations(self) -> "Tables":
         """Tables that are zero exactly where no rule is broken, and slope toward such a state elsewhere."""

@@ -19,6 +19,7 @@ Origin = Literal["cell", "population", "sparse", "unclear"]
 WITHIN, BETWEEN = (1.5, 3.0), (4.0, 16.0)
 SURE = 3.0  # standard deviations
 MOST_PER_MB_IN_A_CELL = 16_000  # 4,000 restriction fragments in four copies, each ligated at both ends
+NARROW = 25_000  # such a bin has about ten contacts in the deepest cells, and most of them with its neighbours
 
 
 class Finding(NamedTuple):
@@ -60,7 +61,10 @@ def classify(contacts: Contacts) -> Finding:
         return Finding("population", f"distant contacts spread out, as a population's do ({pattern})")
     if len(contacts) > MOST_PER_MB_IN_A_CELL * genome_length(contacts) / 1e6 > MOST_PER_MB_IN_A_CELL / 100:
         return Finding("population", "more pairs of loci are in contact than the DNA of a single cell could join")
-    if len(contacts.chromosomes) == 1 and _is_sparse(contacts):
+    width = max(genome_length(contacts) // FEWEST_BEADS, contacts.bin_size or 1)
+    if width <= NARROW and _is_filled(contacts, width):
+        return Finding("population", "its narrow bins have more partners than the DNA of a single cell could join")
+    if len(contacts.chromosomes) == 1 and not _is_filled(contacts, width):
         return Finding("sparse", "the contacts are too few to tell a cell from a population, or for any bulk method")
     if measured:
         return Finding("unclear", f"its distant contacts fit neither pattern clearly ({pattern})")
@@ -77,9 +81,9 @@ def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) ->
     return "population" if found.excess(found.observed, high) < -SURE and found.ratio <= low else None
 
 
-def _is_sparse(contacts: Contacts) -> bool:
-    """Whether most pairs lack a contact even on the fewest beads worth folding."""
-    bins = Bins.regular(contacts.chromosomes, max(genome_length(contacts) // FEWEST_BEADS, contacts.bin_size or 1))
+def _is_filled(contacts: Contacts, width: int) -> bool:
+    """Whether most pairs of bins have a contact."""
+    bins = Bins.regular(contacts.chromosomes, width)
     pairs = contacts.binned(bins)
     mapped = max(int((pairs.per_bead(len(bins)) > 0).sum()), len(bins) // 2)
-    return len(pairs) <= FILLED * math.comb(mapped, 2)
+    return len(pairs) > FILLED * math.comb(max(mapped, FEWEST_BEADS // 2), 2)

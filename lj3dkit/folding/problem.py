@@ -16,8 +16,8 @@ from lj3dkit.core._kernel import BOUND
 from lj3dkit.core.annealer import Annealer
 from lj3dkit.core.gradient import Landscape, descend, minimise
 from lj3dkit.core.objective import Objective, checked_pairs, checked_points
-from lj3dkit.core.slopes import Stride, differentiate, relax, relaxation_obstacle
-from lj3dkit.core.smoothing import gradient_obstacle
+from lj3dkit.core.slopes import Stride, differentiate, relax, relaxation_obstacle, settle
+from lj3dkit.core.smoothing import CLASHING, gradient_obstacle, softened
 from lj3dkit.core.tables import Tables, tabulate
 from lj3dkit.errors import InputError, PluginError, blame
 from lj3dkit.folding.recipe import Component, Recipe
@@ -28,6 +28,7 @@ from lj3dkit.structure import Structure
 from lj3dkit.terms import Term
 
 NATIVE_UNIT = "the energy's own (lattice units when annealed)"
+DIVERGED = 1e15
 Value = TypeVar("Value")
 
 
@@ -149,18 +150,23 @@ class Problem:
     ) -> np.ndarray:
         """Slide down the slopes, a step for each of `pressures`, which scale crowding; the last few are `averaged`.
 
-        `stride` may set `rate`, `momentum` and `longest_step`.
+        `stride` may set `rate`, `momentum` and `longest_step`. A steep energy then settles, and never ends above `xyz`.
         """
         if obstacle := self.obstacle("relax"):
             raise InputError(f"{obstacle}, so it cannot be relaxed; choose another --schedule")
         slopes = self._kept("slopes", lambda: differentiate(self._tables))
-        return relax(slopes, xyz, pressures, averaged, rng, self.checkpoint, Stride(**stride))
+        relaxed = relax(slopes, xyz, pressures, averaged, rng, self.checkpoint, Stride(**stride))
+        if not self._tables.is_steep:
+            return relaxed
+        return min(settle(slopes, relaxed, rng, self.checkpoint, Stride(**stride)), xyz, key=self.energy)
 
     def minimise(
         self, xyz: np.ndarray, steps: int = 2000, tolerance: float = 1e-5, rate: float | None = None
     ) -> tuple[np.ndarray, list[float]]:
         """By L-BFGS, or by plain gradient steps at `rate`. Returns the points and each step's energy."""
         landscape = Landscape(self.objective, self.checkpoint)
+        if landscape(xyz)[0] > CLASHING:
+            xyz = minimise(Landscape(softened(self.objective), self.checkpoint), xyz, steps, tolerance)[0]
         if rate is None:
             return minimise(landscape, xyz, steps, tolerance)
         return descend(landscape, xyz, steps, tolerance, rate)
@@ -172,7 +178,14 @@ class Problem:
             model = schedule.plugin.build(self, rng, advance)
             if not isinstance(model, Model):
                 raise PluginError(f"`build` returned {type(model).__name__}, not an lj3dkit.Model")
-            return replace(model, xyz=checked_points(model.xyz, len(self.bins)), energy=float(model.energy))
+            model = replace(model, xyz=checked_points(model.xyz, len(self.bins)), energy=float(model.energy))
+        if not model.energy < DIVERGED:
+            shares = self.objective.shares(model.xyz)
+            raise InputError(
+                f"the {schedule.owner} ended at an energy of {model.energy:.3g}, most of it from "
+                f"{max(shares, key=shares.__getitem__)}; soften that energy, or choose another --schedule"
+            )
+        return model
 
     def checkpoint(self) -> None:
         """Raises once the run is to stop. The optimisers call it; a schedule's own long loops should too."""

@@ -37,6 +37,7 @@ def supported_resolution(contacts: Contacts) -> int:
     """The finest usual bin size at which a bead has, on average, three partners. Never finer than binned input."""
     if contacts.uneven_bins is not None:
         return contacts.uneven_bins.resolution
+    contacts = contacts.covered()
     length, candidates = genome_length(contacts), _candidates(contacts)
     copies = 1 if contacts.phase1 is None or any(copy >= 0 for _, copy in split_copies(contacts.names)) else 2
     for size in candidates[:-1]:
