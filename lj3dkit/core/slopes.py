@@ -78,7 +78,9 @@ def relax(
     return state.mean_positions()
 
 
-def settle(slopes: Slopes, xyz: np.ndarray, rng: np.random.Generator, checkpoint: Callable[[], None], stride: Stride) -> np.ndarray:
+def settle(
+    slopes: Slopes, xyz: np.ndarray, rng: np.random.Generator, checkpoint: Callable[[], None], stride: Stride
+) -> np.ndarray:
     """Ever shorter steps, which leave no bead within a steep core: long ones leap into it."""
     for longest in stride.longest_step * SETTLING:
         xyz = relax(slopes, xyz, np.ones(SETTLING_STEPS), 0, rng, checkpoint, stride._replace(longest_step=longest))

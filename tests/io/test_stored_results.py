@@ -28,6 +28,8 @@ def test_the_result_opens_whole_and_agrees_with_its_text_files(folder):
         assert lj3dkit.rmsd(structure.xyz, result.structure.xyz) < 1e-3
 
 
-def test_its_settings_still_run(folder, examples):
+def test_its_settings_repeat_it(folder, examples):
     again = lj3dkit.fold(examples / "diploid.pairs.gz", config=folder / "run.toml")
-    assert again.summary["chains"] == lj3dkit.load_result(folder).summary["chains"]
+    stored = lj3dkit.load_result(folder)
+    assert (again.summary["chains"], again.selected) == (stored.summary["chains"], stored.selected)
+    assert again.ensemble.xyz == pytest.approx(stored.ensemble.xyz, abs=1e-4)
