@@ -68,7 +68,7 @@ class Annealer:
         return self.kernel.positions()
 
     def mean_positions(self) -> np.ndarray:
-        """Over the sweeps that were sampled. Near rules or steep cores a mean may be unsound, so then the last state."""
+        """Over the sweeps that were sampled. With rules or steep cores, which a mean may break, the last state."""
         return self.positions() if self._tables.has_rules or self._tables.is_steep else self.kernel.mean_positions()
 
 
