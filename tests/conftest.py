@@ -1,5 +1,7 @@
 import os
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
@@ -35,3 +37,14 @@ def examples():
 def cli():
     """Run the command line in this process; an unexpected exception fails the test."""
     return lambda *words: CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Spares the start of workers where they are not what is tested."""
+
+    @contextmanager
+    def open_executor(*_):
+        yield SimpleNamespace(run=lambda function, jobs: ((job, function(job)) for job in jobs), close=lambda: None)
+
+    monkeypatch.setattr("lj3dkit.jobs.workspace.open_executor", open_executor)

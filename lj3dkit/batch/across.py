@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit import Bins, Chromosome, Structure, split_copies
 from lj3dkit.analysis.distances import all_pairs
 from lj3dkit.batch.locus_pairs import LocusPair
 from lj3dkit.batch.similarity import correlations
-from lj3dkit.batch.store import Store
-from lj3dkit.genome import Bins, Chromosome, name_key, split_copies
+from lj3dkit.genome import name_key
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size
-from lj3dkit.structure import Structure
 
 SIMILARITY_PAIRS = 5_000
 MOST_COMPARED = 20_000  # cells; their matrix is a file of 3 GB
@@ -30,39 +29,37 @@ def on_common_scale(structure: Structure) -> Structure:
     return Structure(replace(structure.bins), xyz, "mean radius", {"support": structure.values["support"] > 0})
 
 
-def write_across(store: Store, cells: Mapping[str, Structure], pairs: list[LocusPair]) -> list[str]:
-    """Write radial.csv, similarity.csv and distances.csv, of cells `on_common_scale`. Returns notes for the user."""
+def write_across(root: Path, cells: Mapping[str, Structure], pairs: list[LocusPair], profiles: Path) -> list[str]:
+    """Write radial.csv, similarity.csv and distances.csv, of cells `on_common_scale`. Returns notes for the user.
+
+    `profiles` is a free path for a scratch file.
+    """
     notes: list[str] = []
-    names, grid = list(cells), _common_grid(cells.values(), notes)
+    names = sorted(cells)  # they arrive in any order
+    grid = _common_grid(map(cells.__getitem__, names), notes)
     sample = all_pairs(len(grid))
     sample = sample[np.sort(np.random.default_rng(0).permutation(len(sample))[:SIMILARITY_PAIRS])]
     count, total, squares = np.zeros((3, len(grid)))
-    profiles = store.scratch / "profiles"
     with profiles.open("wb") as file:
-        for structure in cells.values():
-            xyz = _on_grid(structure, grid)
+        for name in names:
+            xyz = _on_grid(cells[name], grid)
             radius = np.linalg.norm(xyz, axis=1)
             count += np.isfinite(radius)
             total += np.nan_to_num(radius)
             squares += np.nan_to_num(radius) ** 2
             file.write(sample.distances(xyz).astype(np.float32).tobytes())
-    _write_radial(store.root / "radial.csv", grid, count, total, squares)
+    _write_radial(root / "radial.csv", grid, count, total, squares)
     if len(cells) <= MOST_COMPARED:
         matrix = correlations(profiles, len(cells), len(sample))
         rows = ([name, *row.astype(float).round(4).tolist()] for name, row in zip(names, matrix, strict=True))
-        write_csv(store.root / "similarity.csv", ["cell", *names], rows)
+        write_csv(root / "similarity.csv", ["cell", *names], rows)
     else:
         notes.append(f"similarity.csv was left out: the limit is {MOST_COMPARED:,} cells.")
     if pairs:
         unplaced = dict.fromkeys(pairs)
-        distances = (
-            (name, *row) for name, structure in cells.items() for row in _distances(structure, pairs, unplaced)
-        )
-        write_csv(
-            store.root / "distances.csv",
-            ("cell", *LocusPair._fields, "chain1", "chain2", "distance", "supported"),
-            distances,
-        )
+        distances = ((name, *row) for name in names for row in _distances(cells[name], pairs, unplaced))
+        columns = ("cell", *LocusPair._fields, "chain1", "chain2", "distance", "supported")
+        write_csv(root / "distances.csv", columns, distances)
         if unplaced:
             words = [f"{a}:{x} with {b}:{y}" for a, x, b, y in unplaced]
             notes.append(f"No cell holds these pairs of loci; check their names and positions: {listed(words)}.")

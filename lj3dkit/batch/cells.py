@@ -8,10 +8,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lj3dkit import InputError, list_cells
 from lj3dkit.batch.lists import is_list, read_list
-from lj3dkit.errors import InputError
-from lj3dkit.io.contacts import list_cells
+from lj3dkit.io.contacts.triplets import bed_beside
 from lj3dkit.io.tracks import listed
+from lj3dkit.jobs.fingerprints import Fingerprint
 
 MOST_CELLS = 100_000
 _COMPRESSION = r"(\.(gz|bgz|bz2|xz|zst))?$"
@@ -27,7 +28,7 @@ _LONGEST_FOLDER = 100
 
 
 @dataclass(frozen=True, slots=True)
-class Cell:
+class CellInput:
     name: str
     path: str  # absolute
     member: str | None = None  # its name inside a .scool file
@@ -38,15 +39,29 @@ class Cell:
         plain = re.sub(r"^\W|[^\w.+-]|\.$", "_", self.name, flags=re.ASCII)[:_LONGEST_FOLDER]
         return plain if plain == self.name else f"{plain}-{_digest(self.name)[:10]}"
 
+    def fingerprint(self) -> str:
+        """A cell of a .scool has one of its own, so that adding a cell to the file leaves the others current."""
+        if self.member is None:
+            return Fingerprint.of([self.path, bed_beside(Path(self.path))], with_versions=False).digest
+        import h5py
+
+        with h5py.File(self.path, "r") as file:
+            if self.member not in file.get("cells", ()):
+                raise InputError(f"{self.path} has no cell {self.member!r}")
+            tables = file["cells"][self.member]
+            columns = (column[:] for name in ("chroms", "bins", "pixels") for column in tables[name].values())
+            parts = (repr(each.tolist()).encode() if each.dtype.hasobject else each.tobytes() for each in columns)
+            return hashlib.sha256(b"".join(parts)).hexdigest()
+
 
 def cell_seed(seed: int, name: str) -> int:
     """The seed of the cell `name` in a run with `seed`. It has few enough digits for a spreadsheet."""
     return int(_digest(f"{seed}:{name}")[:12], 16)
 
 
-def find_cells(sources: Iterable[str | Path], member: str | None, notes: list[str]) -> list[Cell]:
+def find_cells(sources: Iterable[str | Path], member: str | None, notes: list[str]) -> list[CellInput]:
     """The cells of `sources`, by name. `member` picks one cell of each .scool file."""
-    found: dict[tuple[str, str | None], Cell] = {}
+    found: dict[tuple[str, str | None], CellInput] = {}
     for path, name in (entry for source in sources for entry in _files(source, notes)):
         for cell in _cells_in(path, name, member):
             found.setdefault((os.path.realpath(cell.path), cell.member), cell)
@@ -80,27 +95,27 @@ def _files(source: str | Path, notes: list[str]) -> list[tuple[str, str | None]]
     return [(child, None) for child in taken]
 
 
-def _cells_in(source: str, name: str | None, member: str | None) -> Iterator[Cell]:
+def _cells_in(source: str, name: str | None, member: str | None) -> Iterator[CellInput]:
     file, mark, group = source.partition("::")
     path = os.path.abspath(file)
     if inside := re.fullmatch(r"/?cells/([^/]+)/?", group):
-        yield Cell(name or inside[1], path, inside[1])
+        yield CellInput(name or inside[1], path, inside[1])
         return
     try:
         members = [] if group else list_cells(path)
     except (InputError, OSError):
         members = []  # it is recorded as a failed cell when it is read
     if not members:
-        yield Cell(name or _stem(path), path + mark + group)
+        yield CellInput(name or _stem(path), path + mark + group)
     for each in [member] if member and members else members:
-        yield Cell(f"{name}_{each}" if name else each, path, each)
+        yield CellInput(f"{name}_{each}" if name else each, path, each)
 
 
 def _stem(path: str) -> str:
     return _CONTACTS.sub("", Path(path).name, count=1) or Path(path).name
 
 
-def _told_apart(cells: list[Cell], notes: list[str]) -> list[Cell]:
+def _told_apart(cells: list[CellInput], notes: list[str]) -> list[CellInput]:
     """Cells that share a name get their file's or folder's name in front, whatever the order they came in."""
     named = list(cells)
     for attempt in range(4):
@@ -113,7 +128,7 @@ def _told_apart(cells: list[Cell], notes: list[str]) -> list[Cell]:
     return named
 
 
-def _longer_names(cell: Cell) -> list[str]:
+def _longer_names(cell: CellInput) -> list[str]:
     path = Path(cell.path.partition("::")[0])
     holders = [*path.parent.parts[1:], *([_stem(str(path))] if cell.member else [])]
     return [

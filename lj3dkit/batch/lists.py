@@ -5,7 +5,7 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from lj3dkit.errors import InputError
+from lj3dkit import InputError
 from lj3dkit.io.text import Row, is_comment, line_error, numbered_lines, quoted, split
 
 _LINES_TO_JUDGE = 30

@@ -41,7 +41,6 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 def write_overview(root: Path, rows: list[dict[str, Any]]) -> None:
     links = {row["cell"]: _link(root, row["folder"]) for row in rows if row["folder"]}
     page = Template(files(__package__).joinpath("overview.html").read_text(encoding="utf-8")).substitute(
-        title=escape(root.name),
         style=files("lj3dkit.report").joinpath("page.css").read_text(encoding="utf-8"),
         counts=f"Cells folded: {len(links):,} of {len(rows):,}",
         tables=", ".join(f'<a href="{name}">{name}</a>' for name in TABLES if (root / name).exists()),

@@ -1,27 +1,29 @@
 """`batch`: fold every cell that has no current result, then write the tables."""
 
+import dbm.dumb
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+import shelve
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Any
 
 from tqdm import tqdm
 
+from lj3dkit import InputError, Structure
 from lj3dkit.batch.across import write_across
-from lj3dkit.batch.cells import Cell, cell_seed, find_cells
+from lj3dkit.batch.cells import CellInput, cell_seed, find_cells
 from lj3dkit.batch.locus_pairs import LocusPair, chosen_pairs
-from lj3dkit.batch.plan import make_plan
-from lj3dkit.batch.spool import Spool
-from lj3dkit.batch.store import Store, check_output, has_settings, open_store, read_record
-from lj3dkit.batch.work import Outcome, process_cell
-from lj3dkit.errors import InputError
-from lj3dkit.executor import MOST_WORKERS, WorkerDied, open_executor
+from lj3dkit.batch.store import RECORD, TABLES, Store
+from lj3dkit.batch.work import Outcome, make_plan, process_cell
+from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.stored_paths import without_folders
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed
+from lj3dkit.jobs.executor import DIED, MOST_WORKERS
+from lj3dkit.jobs.records import Record
+from lj3dkit.jobs.workspace import new_scratch, open_workspace, private_folder
 from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
 
@@ -67,35 +69,41 @@ def batch(
     choose the loci of distances.csv. A cell that fails raises nothing: see `Study.failed`.
     """
     notes: list[str] = []
-    root = Path(os.path.abspath(os.path.expanduser(output)))
-    plan, loci = make_plan(write, track, options), chosen_pairs(pairs, pairs_file)
-    min_contacts = whole_number("min-contacts", min_contacts, 0, 10**12)
-    found = find_cells([cells] if isinstance(cells, str | os.PathLike) else cells, options.get("cell"), notes)
-    _refuse_inputs_among_results(found, root)
-    check_output(root, overwrite)
+    sources = [cells] if isinstance(cells, str | os.PathLike) else list(cells)
+    store = Store(root := Path(os.path.abspath(os.path.expanduser(output))))
+    plan = make_plan(write, track, whole_number("min-contacts", min_contacts, 0, 10**12), options)
+    loci, found = chosen_pairs(pairs, pairs_file), find_cells(sources, options.get("cell"), notes)
+    private, own = private_folder(root, "batch"), [root / name for name in (*TABLES, "cells", "superseded")]
+    named = [sources, [cell.path for cell in found], pairs_file, options.get("config"), list(plan.fingerprint.files)]
+    protect_inputs([named], [private, *own])
+    if not (overwrite or private.exists()) and (taken := next(filter(os.path.lexists, own), None)):
+        raise InputError(f"{taken} was not written by batch; choose another folder, or add --overwrite")
     workers, threads = _share_cores(workers, threads, len(found), scheduler)
 
     rows, reused = {}, 0
     with (
-        open_executor(workers, scheduler) as executor,
-        open_store(root) as store,
-        TemporaryFile(dir=store.scratch) as file,
-        closing(executor),  # so that workers have stopped when their scratch is cleared
+        open_workspace(private, workers, scheduler) as executor,
+        # On disk, so that memory does not grow. The other kinds of dbm limit a value's size, or lock files.
+        shelve.Shelf[Any](dbm.dumb.open(new_scratch(private))) as structures,  # type: ignore[arg-type]
     ):
-        structures = Spool(file)
+        for name in TABLES:  # they describe the last run, and this one may not live to replace them
+            (root / name).unlink(missing_ok=True)
         for folder in store.folders():
-            if not has_settings(read_record(store.current(folder)), plan.fingerprints):
+            if not Record.read(store.current(folder) / RECORD, plan.fingerprint.digest):
                 store.retire(folder)
-        finished = executor.run(partial(process_cell, plan, store, threads, min_contacts), found)
+        finished = executor.run(partial(process_cell, plan, private, threads), found)
         for cell, answer in tqdm(finished, "Folding", len(found), leave=False, unit="cell", disable=not progress):
-            outcome = Outcome({"reason": answer.reason}) if isinstance(answer, WorkerDied) else answer
-            _settle(store, cell, outcome, overwrite)
-            rows[cell] = _row(cell, outcome, plan.request.seed)
-            reused += outcome.is_reused
-            if outcome.structure is not None:
-                structures[cell.name] = outcome.structure
+            outcome = answer or Outcome({"reason": DIED})
+            rows[cell], reused = _row(cell, outcome, plan.settings.seed), reused + outcome.is_reused
+            if outcome.result is None:
+                store.retire(cell.folder)
+                continue
+            store.publish(cell.folder, outcome.result)
+            structures[cell.name] = outcome.structure
+            if overwrite:
+                store.discard_superseded(cell.folder)
         study = Study(root, [rows[cell] for cell in found], reused, notes)
-        _write_tables(study, store, structures, loci)
+        _write_tables(study, structures, loci, new_scratch(private))
     return study
 
 
@@ -109,36 +117,20 @@ def _share_cores(workers: int | None, threads: int | None, cells: int, scheduler
     return workers, max(1, cores // workers)
 
 
-def _refuse_inputs_among_results(cells: list[Cell], root: Path) -> None:
-    results = (root / "cells").resolve()
-    for cell in cells:
-        if Path(cell.path).resolve().is_relative_to(results):
-            raise InputError(f"{cell.path} lies in {results}, where the results go; choose another output folder")
-
-
-def _settle(store: Store, cell: Cell, outcome: Outcome, overwrite: bool) -> None:
-    if outcome.result is None:
-        store.retire(cell.folder)
-        return
-    store.publish(cell.folder, outcome.result)
-    if overwrite:
-        store.discard_superseded(cell.folder)
-
-
-def _row(cell: Cell, outcome: Outcome, seed: int) -> dict[str, Any]:
+def _row(cell: CellInput, outcome: Outcome, seed: int) -> dict[str, Any]:
     return {column: outcome.row.get(column) for column in COLUMNS} | {
         "cell": cell.name,
         "status": "done" if outcome.result else "failed",
         "seed": cell_seed(seed, cell.name),
         "folder": f"cells/{cell.folder}" if outcome.result else None,
-        "input": f"{cell.path}::/cells/{cell.member}" if cell.member else cell.path,
+        "input": without_folders(cell.path, [cell.path]) + (f"::/cells/{cell.member}" if cell.member else ""),
     }
 
 
-def _write_tables(study: Study, store: Store, structures: Spool, loci: list[LocusPair]) -> None:
+def _write_tables(study: Study, structures: Mapping[str, Structure], loci: list[LocusPair], scratch: Path) -> None:
     from lj3dkit.batch.overview import write_overview
 
-    own = {row["folder"] for row in study.cells}
+    store, own = Store(study.folder), {row["folder"] for row in study.cells}
     if others := [name for name in store.folders() if f"cells/{name}" not in own]:
         study.notes.append(f"Left in cells/ but not part of this run or its tables: {listed(others)}.")
     if len(methods := sorted({row["method"] for row in study.cells if row["folder"]})) > 1:
@@ -147,5 +139,5 @@ def _write_tables(study: Study, store: Store, structures: Spool, loci: list[Locu
         study.notes.append("Results of other settings or inputs are kept in superseded/, which is safe to delete.")
     write_csv(store.root / "cells.csv", COLUMNS, study.cells)
     if structures:
-        study.notes.extend(write_across(store, structures, loci))
+        study.notes.extend(write_across(store.root, structures, loci, scratch))
     write_overview(store.root, study.cells)

@@ -1,7 +1,8 @@
-"""What a worker does with one cell."""
+"""What every cell of a run shares, and what a worker does with one."""
 
+import os
 import time
-import uuid
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -9,23 +10,36 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lj3dkit import Contacts, InputError, ReadOptions, Structure, load_result
 from lj3dkit.batch.across import on_common_scale
-from lj3dkit.batch.cells import Cell, cell_seed
-from lj3dkit.batch.plan import Plan, input_fingerprint
-from lj3dkit.batch.store import Store, write_record
-from lj3dkit.contacts import Contacts
-from lj3dkit.errors import InputError, Lj3dkitError
-from lj3dkit.folding.read import read
-from lj3dkit.io.results import load_result
-from lj3dkit.pipeline import run
+from lj3dkit.batch.cells import CellInput, cell_seed
+from lj3dkit.batch.store import RECORD, Store, files_of
+from lj3dkit.io.contacts.assemblies import assembly_sizes
+from lj3dkit.io.text import existing_file
+from lj3dkit.jobs.fingerprints import Fingerprint, with_located_files
+from lj3dkit.jobs.records import Record, reason
+from lj3dkit.jobs.workspace import new_scratch
+from lj3dkit.pipeline import check_settings, chosen_outputs, read, run, save
 from lj3dkit.registry import Registry
-from lj3dkit.result import Result
-from lj3dkit.saving import save
-from lj3dkit.structure import Structure
+from lj3dkit.settings import Settings, make_settings
 
 # With less, the average megabase takes part in no contact at all.
 BASES_PER_CONTACT, FEWEST_CONTACTS = 2_000_000, 20
 _FROM_SUMMARY = ("method", "resolution", "beads", "models", "replicate_rmsd", "contacts_satisfied", "verdict")
+
+
+@dataclass(frozen=True)
+class Plan:
+    settings: Settings
+    track: str | None
+    outputs: list[str]
+    min_contacts: int | None
+    fingerprint: Fingerprint
+
+    def check_depth(self, contacts: float, bases: int) -> None:
+        least = max(FEWEST_CONTACTS, bases // BASES_PER_CONTACT) if self.min_contacts is None else self.min_contacts
+        if contacts < least:
+            raise InputError(f"too sparse: {contacts:,.0f} contacts, and {least:,} are needed; see --min-contacts")
 
 
 @dataclass(frozen=True)
@@ -36,47 +50,53 @@ class Outcome:
     is_reused: bool = False
 
 
-def process_cell(plan: Plan, store: Store, threads: int, min_contacts: int | None, cell: Cell) -> Outcome:
+def make_plan(
+    write: str | Iterable[str] | None, track: str | Path | None, min_contacts: int | None, options: dict[str, Any]
+) -> Plan:
+    """Check all that can be checked without a cell, so that one mistake is not reported once for each."""
+    settings = with_located_files(make_settings(**options, presume="cell"))
+    reading = {name: value for name, value in settings.reading.items() if name != "cell"}
+    settings = replace(settings, path=None, sha256=None, reading=reading)
+    check_settings(settings, registry := Registry(settings.plugins))
+    if (checked := ReadOptions.given(reading)).assembly:
+        assembly_sizes(checked.assembly)
+    track, outputs = None if track is None else os.path.abspath(existing_file(track)), sorted(chosen_outputs(write))
+    methods = [entry.thing for entry in registry.entries["method"].values()]  # they may name files too
+    fingerprint = Fingerprint.of([replace(settings, reading={}), checked, track, outputs, methods])
+    return Plan(settings, track, outputs, min_contacts, fingerprint)
+
+
+def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Outcome:
     """Trouble with the cell is its outcome. Trouble with the output folder or the worker ends the run."""
-    if not store.scratch.is_dir():
-        raise Lj3dkitError(f"a worker cannot see {store.root}; it must be on shared storage, under the same path")
-    plan.check_worker()
+    plan.fingerprint.check()
+    place = new_scratch(private)  # as deep as its place in cells/, so that the routes in its run.toml hold there
     began, row = time.perf_counter(), dict[str, Any]()
     try:
-        source = input_fingerprint(cell)
-        if found := store.find(cell.folder, plan.fingerprints, source):
-            place, record = found
-            row |= record["row"]
-            _check_depth(row["contacts"], row["bases"], min_contacts)
+        source = cell.fingerprint()
+        if found := Store(private.parent).find(cell.folder, plan.fingerprint.digest, source):
+            place, row = found[0], found[1].row
+            plan.check_depth(row["contacts"], row["bases"])
             return Outcome(row, place, on_common_scale(load_result(place).structure), is_reused=True)
-        result = _fold(plan, cell, threads, min_contacts, row)
-        if input_fingerprint(cell) != source:
+        options = plan.settings.reading | ({"cell": cell.member} if cell.member else {})
+        settings = replace(plan.settings, seed=cell_seed(plan.settings.seed, cell.name), reading=options)
+        # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
+        reading = read(cell.path, settings, Registry(settings.plugins) if settings.plugins else _installed())
+        row = _depth(reading.contacts)
+        plan.check_depth(row["contacts"], row["bases"])
+        result = run(reading, plan.track, threads)
+        if cell.fingerprint() != source:
             raise InputError(f"{cell.path} changed while it was folded; repeat the command")
     except Exception as error:
-        return Outcome(row | {"seconds": round(time.perf_counter() - began, 2), "reason": _reason(error)})
-    plan.check_worker()
-    place = store.scratch / uuid.uuid4().hex  # Dask may run one cell on two workers
+        why = reason(error, [cell.path, *plan.fingerprint.files])
+        return Outcome(row | {"seconds": round(time.perf_counter() - began, 2), "reason": why})
+    plan.fingerprint.check()
     save(result, place, write=plan.outputs)
-    row |= {key: result.summary.get(key) for key in _FROM_SUMMARY}
-    row["seconds"] = round(time.perf_counter() - began, 2)
-    write_record(place, plan.fingerprints[row["method"]], source, row)
+    row |= {key: result.summary.get(key) for key in _FROM_SUMMARY} | {"seconds": round(time.perf_counter() - began, 2)}
+    Record(settings=plan.fingerprint.digest, input=source, files=files_of(place), row=row).write(place / RECORD)
     return Outcome(row, place, on_common_scale(result.structure))
 
 
-def _fold(plan: Plan, cell: Cell, threads: int, min_contacts: int | None, row: dict[str, Any]) -> Result:
-    """Fills in `row` on the way, so that a cell that fails still has its depth."""
-    reading = plan.request.reading | ({"cell": cell.member} if cell.member else {})
-    request = replace(plan.request, seed=cell_seed(plan.request.seed, cell.name), reading=reading)
-    # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
-    loaded = read(cell.path, request, Registry(request.plugins) if request.plugins else _installed())
-    row |= _depth(loaded.contacts)
-    _check_depth(row["contacts"], row["bases"], min_contacts)
-    return run(loaded, plan.track, threads)
-
-
-@cache
-def _installed() -> Registry:
-    return Registry()
+_installed = cache(Registry)
 
 
 def _depth(contacts: Contacts) -> dict[str, Any]:
@@ -84,16 +104,3 @@ def _depth(contacts: Contacts) -> dict[str, Any]:
     cis = float(contacts.count.sum(where=contacts.chrom1 == contacts.chrom2))
     bases = int(sum(chromosome.end - chromosome.start for chromosome in contacts.chromosomes))
     return {"contacts": int(total) if total.is_integer() else total, "cis_share": cis / total, "bases": bases}
-
-
-def _check_depth(contacts: float, bases: int, least: int | None) -> None:
-    least = max(FEWEST_CONTACTS, bases // BASES_PER_CONTACT) if least is None else least
-    if contacts < least:
-        raise InputError(f"too sparse: {contacts:,.0f} contacts, and {least:,} are needed; --min-contacts changes that")
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "out of memory; try a coarser --resolution, fewer --models or fewer --workers"
-    text = str(error) if isinstance(error, Lj3dkitError | OSError) else f"{type(error).__name__}: {error}"
-    return " ".join(text.split())

@@ -1,25 +1,24 @@
 """A suite, multiplied out into jobs."""
 
-import hashlib
-import json
 import math
+import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from importlib.metadata import version
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from lj3dkit.errors import InputError
-from lj3dkit.folding.recipe import check_settings
-from lj3dkit.harness.suite import DATA_VARIABLE, PUBLIC, SHIPPED, Dataset, Method, Suite, listed
-from lj3dkit.io.contacts import ReadOptions
-from lj3dkit.io.inputs import checksum
-from lj3dkit.parameters import unknown
+from lj3dkit import InputError, ReadOptions
+from lj3dkit.harness.suite import DATA_VARIABLE, PUBLIC, SHIPPED, Competitor, Dataset, Suite, listed
+from lj3dkit.io.contacts.triplets import bed_beside
+from lj3dkit.io.inputs import checksum, map_texts
+from lj3dkit.jobs.fingerprints import Fingerprint, located
+from lj3dkit.parameters import refuse_unknown
+from lj3dkit.pipeline import check_settings
 from lj3dkit.registry import Registry
 from lj3dkit.settings import make_settings
 from lj3dkit.sizes import parse_size
@@ -31,75 +30,92 @@ MAX_JOBS = 100_000
 class Job:
     """One run of one method. `dataset` has a single `keep` and `false`."""
 
+    suite: Suite
+    output: Path
     dataset_name: str
     dataset: Dataset
     method_name: str
-    method: Method
-    parameters: dict[str, Any]  # one point of the method's grid
+    method: Competitor
+    point: dict[str, Any]  # of the method's grid
     seed: int
-    threads: int
-    timeout: float
-    every_model: bool
-    within: float | None
-    suite_folder: Path
-    folder: Path  # named by all that decides the result, so that a changed job is run again
     obstacle: str | None  # why it cannot run here
+
+    @cached_property
+    def parameters(self) -> dict[str, Any]:
+        return _located(self.method.set | self.point, self.suite) if self.method.is_fold else self.point
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        """Of all that decides the run. A command's words may name scripts and other files."""
+        method = replace(self.method, set={}, grid={}, datasets=None, seeds=None, timeout=None)
+        words = [self.filled(word).rpartition("=")[2] for word in method.command or ()]
+        files = [*filter(os.path.isfile, filter(os.path.isabs, words)), bed_beside(Path(self.dataset.contacts or "."))]
+        settings = [replace(self.dataset, relabel=None), method, self.parameters, files, self.seed, self.suite.threads]
+        return Fingerprint.of(settings, with_versions=method.is_fold)
+
+    @cached_property
+    def scoring(self) -> Fingerprint:
+        """Of what changes the scores and not the run."""
+        return Fingerprint.of([self.suite.every_model, self.suite.within, self.suite.plugin, self.dataset.relabel])
+
+    @property
+    def folder(self) -> Path:
+        return self.output / f"jobs/{self.dataset_name}/{self.method_name}-{self.seed}-{self.fingerprint.digest[:10]}"
 
     @property
     def setting(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.parameters.items())
+        """The point of the grid. A file outside the suite's folder goes by its name and checksum."""
 
-    @property
-    def label(self) -> str:
-        degraded = [
-            f"{key}={value}"
-            for key, usual in (("keep", 1), ("false", 0))
-            if (value := getattr(self.dataset, key)) != usual
-        ]
-        return " ".join(
-            filter(None, [self.dataset_name, *degraded, self.method_name, self.setting, f"seed={self.seed}"])
-        )
+        def shown(text: str) -> str:
+            is_outside = text.startswith(("/", "~", "..")) and os.path.isfile(path := self.suite.path(text))
+            return f"{Path(text).name}#{checksum(path)[:6]}" if is_outside else text
+
+        return " ".join(f"{key}={value}" for key, value in map_texts(self.point, shown).items())
+
+    def filled(self, word: str, **files: Path) -> str:
+        """`word` with its {placeholders} replaced, once. Other braces stay."""
+        bases = int(self.dataset.resolution)
+        values = self.point | {"seed": self.seed, "threads": self.suite.threads, "suite": self.suite.folder} | files
+        values |= {"resolution": bases, "resolution_kb": f"{bases / 1e3:g}", "resolution_mb": f"{bases / 1e6:g}"}
+        return re.sub(r"\{([\w.-]+)\}", lambda found: as_word(values.get(found[1], found[0])), word)
+
+
+def as_word(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def make_jobs(suite: Suite, path: Path, output: Path) -> list[Job]:
     """Check all that can be checked without running anything, and list the jobs in the order of the file."""
-    files = _Files(optional=path.parent == SHIPPED)
-    methods = {}
+    methods, shared, jobs = {}, replace(suite, datasets={}, methods={}), dict[Path, Job]()
+    Registry(listed(suite.plugin))
     for name, method in suite.methods.items():
         try:
             methods[name] = _checked(name, method, suite)
         except InputError as error:
             raise InputError(f"{path}, [methods.{name}]: {error}") from None
-    jobs: list[Job] = []
-    for dataset_name, dataset in _conditions(suite, path):
-        data, data_obstacle = files.described(dataset)
-        for name, method in methods.items():
-            if method.datasets is not None and dataset_name not in method.datasets:
-                continue
-            what, obstacle = files.described(replace(method, grid={}, datasets=None, seeds=None, timeout=None))
-            scripts = [word.replace("{suite}", str(path.parent)) for word in method.command or [] if "{suite}" in word]
-            code = [version("lj3dkit")] if method.is_fold else [files.checksum(s) for s in scripts if Path(s).is_file()]
+    for (dataset_name, dataset), (name, method) in product(_conditions(suite, path), methods.items()):
+        if method.datasets is None or dataset_name in method.datasets:
+            obstacle = _obstacle(dataset, path) or _obstacle(method, path)
             seeds = method.seeds or (1 if method.structure else suite.seeds)
-            for values, seed in product(product(*method.grid.values()), _seeds(seeds)):
-                parameters = dict(zip(method.grid, values, strict=True))
-                key = json.dumps([data, what, code, parameters, seed, suite.threads], sort_keys=True, default=str)
-                folder = (
-                    output / "jobs" / dataset_name / f"{name}-{seed}-{hashlib.sha256(key.encode()).hexdigest()[:10]}"
-                )
-                limits = suite.threads, method.timeout or suite.timeout, suite.every_model, suite.within
-                named = dataset_name, dataset, name, method
-                jobs.append(Job(*named, parameters, seed, *limits, path.parent, folder, data_obstacle or obstacle))
+            for point, seed in product(_points(method), seeds if isinstance(seeds, list) else range(1, seeds + 1)):
+                job = Job(shared, output, dataset_name, dataset, name, method, point, seed, obstacle)
+                jobs[job.folder] = job
                 _limit(len(jobs))
-    return list({job.folder: job for job in jobs}.values())
+    return list(jobs.values())
 
 
-def _seeds(seeds: int | list[int]) -> list[int]:
-    return seeds if isinstance(seeds, list) else list(range(1, seeds + 1))
+def _points(method: Competitor) -> list[dict[str, Any]]:
+    _limit(math.prod(map(len, method.grid.values())))
+    return [dict(zip(method.grid, values, strict=True)) for values in product(*method.grid.values())]
 
 
 def _limit(jobs: int) -> None:
     if jobs > MAX_JOBS:
         raise InputError(f"the suite has more than {MAX_JOBS:,} jobs; use smaller grids or fewer seeds")
+
+
+def _located(parameters: dict[str, Any], suite: Suite) -> dict[str, Any]:
+    return located(map_texts(parameters, lambda text: suite.path(text) if PUBLIC in text else text), suite.folder)
 
 
 def _conditions(suite: Suite, path: Path) -> Iterator[tuple[str, Dataset]]:
@@ -108,54 +124,39 @@ def _conditions(suite: Suite, path: Path) -> Iterator[tuple[str, Dataset]]:
             resolution = parse_size(dataset.resolution)
             for options in (dataset.read, *({"region": region} for region in dataset.regions.values())):
                 _ = ReadOptions.given(options).window
+            if dataset.test and Fingerprint.of(dataset.test).digest == Fingerprint.of(dataset.contacts).digest:
+                raise InputError(f"the test file {dataset.test} is the training file; use `holdout` to split it")
         except InputError as error:
             raise InputError(f"{path}, [datasets.{name}]: {error}") from None
         for keep, false in product(listed(dataset.keep), listed(dataset.false)):
             yield name, replace(dataset, resolution=resolution, keep=keep, false=false)
 
 
-def _checked(name: str, method: Method, suite: Suite) -> Method:
+def _checked(name: str, method: Competitor, suite: Suite) -> Competitor:
     """The method with its `method` settled: the table's name, unless that names a variation on the default."""
-    for dataset in set(method.datasets or ()) - suite.datasets.keys():
-        raise unknown("dataset", dataset, suite.datasets)
-    _limit(math.prod(map(len, method.grid.values())))
-    if method.command:
-        for key in method.grid:
-            if not any(f"{{{key}}}" in word for word in [*method.command, method.output]):
-                raise InputError(f"the grid varies {key!r}, but the command has no {{{key}}}")
+    refuse_unknown("dataset", method.datasets or (), suite.datasets)
+    unused = [key for key in method.grid if f"{{{key}}}" not in f"{method.command} {method.output}"]
+    if method.command and unused:
+        raise InputError(f"the grid varies {unused[0]!r}, but the command has no {{{unused[0]}}}")
     if not method.is_fold:
         return method
-    registry = Registry(listed(method.plugin))
-    if method.method is None and (name in registry.entries["method"] or not (method.changes_parts or method.grid)):
+    registry, is_varied = Registry(listed(method.plugin)), method.parts or method.set or method.grid
+    if method.method is None and (name in registry.entries["method"] or not is_varied):
         method = replace(method, method=name)
-    for values in product(*method.grid.values()):
-        changes = method.set | dict(zip(method.grid, values, strict=True))
-        check_settings(make_settings(method=method.method, parameters=changes, **method.parts), registry)
+    for point in _points(method):
+        parameters = _located(method.set | point, suite)
+        check_settings(make_settings(method=method.method, parameters=parameters, **method.parts), registry)
     return method
 
 
-class _Files:
-    """Files stand in a job's key by their content. Only a shipped suite may name public files that are absent."""
-
-    def __init__(self, optional: bool) -> None:
-        self.optional = optional
-        self.checksum = cache(lambda path: checksum(path) + path.partition("::")[2])
-
-    def described(self, table: Dataset | Method) -> tuple[Any, str | None]:
-        obstacles = []
-
-        def content(path: str) -> str:
-            if path.startswith(PUBLIC):
-                obstacles.append(f"it needs public data; give the folder with --data or {DATA_VARIABLE}")
-            elif self.optional and not Path(path).is_file():
-                obstacles.append(f"{path} is missing")
-            else:
-                return self.checksum(path)
-            return ""
-
-        by_content = table.with_files(content)
-        if isinstance(by_content, Dataset) and by_content.test and by_content.test == by_content.contacts:
-            raise InputError(
-                f"the test file {getattr(table, 'test', '')} is the training file; use `holdout` to split it"
-            )
-        return msgspec.to_builtins(by_content), next(iter(obstacles), None)
+def _obstacle(table: Dataset | Competitor, suite: Path) -> str | None:
+    """Only public files may be absent, and only for a suite that ships."""
+    files: list[str] = []
+    table.with_files(lambda file: files.append(file) or file)  # type: ignore[func-returns-value]
+    for file in files:
+        if file.startswith(PUBLIC):
+            return f"it needs public data; give the folder with --data or {DATA_VARIABLE}"
+        if suite.parent == SHIPPED and not os.path.isfile(file):
+            return f"{Path(file).name} is missing from the public data"
+        checksum(file)
+    return None

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from lj3dkit.analysis.heldout import BANDS
-from lj3dkit.harness.results import Row, grouped, values
+from lj3dkit.harness.results import ResultRow, grouped, values
 from lj3dkit.io.atomic import atomic_file
 
 ACCURACY = {band: f"held-out error, {band}" for band in BANDS}
@@ -15,7 +15,7 @@ PLOTS = ("time", "depth", "false")
 MAX_PANEL_ROWS = 12
 
 
-def write_plots(rows: list[Row], folder: Path) -> None:
+def write_plots(rows: list[ResultRow], folder: Path) -> None:
     """time.png, depth.png and false.png. Each varies one thing, and holds the others at their best."""
     datasets = {name: own for (name,), own in grouped((r for r in rows if r["selected"]), "dataset").items()}
     deepest = {name: _best(own, "keep", 1) for name, own in datasets.items()}
@@ -34,12 +34,12 @@ def write_plots(rows: list[Row], folder: Path) -> None:
             (folder / f"{name}.png").unlink(missing_ok=True)  # it would show jobs that the suite no longer has
 
 
-def _best(rows: list[Row], key: str, sign: int) -> list[Row]:
+def _best(rows: list[ResultRow], key: str, sign: int) -> list[ResultRow]:
     best = max(sign * row[key] for row in rows)
     return [row for row in rows if sign * row[key] == best]
 
 
-def _draw(panels: dict[str, list[Row]], x: str, series: list[tuple[str, ...]], path: Path) -> None:
+def _draw(panels: dict[str, list[ResultRow]], x: str, series: list[tuple[str, ...]], path: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import NullFormatter
 

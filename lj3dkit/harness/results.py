@@ -9,22 +9,21 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit import InputError, rmsd
 from lj3dkit.analysis.comparison import match_loci
 from lj3dkit.analysis.heldout import BANDS
-from lj3dkit.analysis.superposition import rmsd
-from lj3dkit.errors import InputError
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.scoring import read_models
 
-Row = dict[str, Any]
+ResultRow = dict[str, Any]
 CONDITION = ("dataset", "keep", "false", "method", "parameters")
 COSTS = ("cpu_seconds", "wall_seconds", "peak_mb")
 IMAGING = ("imaging_pearson", "imaging_baseline", "imaging_partial")
-COLUMNS = (*BANDS, "rmsd", "radial", *IMAGING, "satisfied", "stability", *COSTS)
+COLUMNS = (*BANDS, "copies", "rmsd", "radial", *IMAGING, "satisfied", "stability", *COSTS)
 STABILITY_SEEDS = 10
 
 
-def make_rows(outcomes: list[tuple[Job, Row]]) -> list[Row]:
+def make_rows(outcomes: list[tuple[Job, ResultRow]]) -> list[ResultRow]:
     """One row per job, or per scored model of a job."""
     rows, replicates = [], defaultdict(list)
     for job, outcome in outcomes:
@@ -40,7 +39,7 @@ def make_rows(outcomes: list[tuple[Job, Row]]) -> list[Row]:
     return rows
 
 
-def _add_stability(group: list[tuple[Job, Row]]) -> None:
+def _add_stability(group: list[tuple[Job, ResultRow]]) -> None:
     """Each seed's mean RMSD to the other seeds."""
     if len(group) < 2:
         return
@@ -56,20 +55,20 @@ def _add_stability(group: list[tuple[Job, Row]]) -> None:
         row["stability"] = float(summed / (len(group) - 1))
 
 
-def grouped(rows: Iterable[Row], *keys: str) -> dict[tuple[Any, ...], list[Row]]:
+def grouped(rows: Iterable[ResultRow], *keys: str) -> dict[tuple[Any, ...], list[ResultRow]]:
     groups = defaultdict(list)
     for row in rows:
         groups[tuple(row[key] for key in keys)].append(row)
     return groups
 
 
-def values(rows: Iterable[Row], column: str) -> list[float]:
+def values(rows: Iterable[ResultRow], column: str) -> list[float]:
     """The defined values of the jobs that succeeded."""
     found = (row.get(column) for row in rows if row["status"] == "ok")
     return [value for value in found if isinstance(value, int | float) and math.isfinite(value)]
 
 
-def markdown(rows: list[Row], columns: list[str] | None) -> str:
+def markdown(rows: list[ResultRow], columns: list[str] | None) -> str:
     """A table per dataset. A cell is the mean ± the standard deviation over seeds or models; a p-value, the median."""
     sections = []
     for (dataset,), own in grouped(rows, "dataset").items():
@@ -95,7 +94,7 @@ def markdown(rows: list[Row], columns: list[str] | None) -> str:
     return "\n\n".join(sections) + "\n"
 
 
-def _cell(rows: list[Row], column: str) -> str:
+def _cell(rows: list[ResultRow], column: str) -> str:
     found = values(rows, column)
     if not found:
         return ""

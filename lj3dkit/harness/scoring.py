@@ -21,7 +21,7 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
     models = _baseline(job, data) if job.method.baseline else read_models(job, lone)
     track = load_track(job.dataset.track).points(models[0].bins) if job.dataset.track else None
     rows = []
-    for model in models if job.every_model else models[:1]:
+    for model in models if job.suite.every_model else models[:1]:
         row = evaluate(
             model,
             data.train,
@@ -29,7 +29,7 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
             reference=data.reference,
             track=track,
             measured=data.measured,
-            within=job.within,
+            within=job.suite.within,
         )
         for name, text in job.dataset.regions.items():
             if region := ReadOptions(region=text).window:
@@ -52,10 +52,10 @@ def _baseline(job: Job, data: Data) -> list[Structure]:
     chromosomes, resolution = data.train.chromosomes, int(job.dataset.resolution)
     diploid = data.reference and data.train.phase1 is not None
     bins = data.reference.bins if data.reference and diploid else Bins.regular(chromosomes, resolution)
-    bond = job.within or 1.0
+    bond = job.suite.within or 1.0
     if job.method.baseline == "line":
         return [Structure(bins, np.outer(np.arange(len(bins)), [bond, 0, 0]))]
-    count = job.method.models or 1 if job.every_model else 1
+    count = job.method.models or 1 if job.suite.every_model else 1
     steps = np.random.default_rng(job.seed).normal(size=(count, len(bins), 3))
     return [
         Structure(bins, walk) for walk in (bond * steps / np.linalg.norm(steps, axis=2, keepdims=True)).cumsum(axis=1)

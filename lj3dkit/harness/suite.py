@@ -4,13 +4,16 @@ import os
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_type_hints
 
 import msgspec
 from msgspec import Meta
 
-from lj3dkit.errors import InputError
+from lj3dkit import InputError, simulate
+from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.text import open_text
+from lj3dkit.kinds import ROLES
+from lj3dkit.parameters import refuse_unknown
 
 SHIPPED = Path(__file__).with_name("suites")
 DATA_VARIABLE = "LJ3DKIT_DATA"
@@ -25,30 +28,15 @@ Added = Annotated[float, Meta(ge=0, le=10)]
 Count = Annotated[int, Meta(ge=1, le=10_000)]
 
 
-class Table(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
-    pass
+class _Section(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """A table of the file, in which an unknown key is an error."""
 
 
-class Simulation(Table):
-    """Arguments of `simulate`."""
-
-    depth: int = 10_000
-    false_rate: float = 0.0
-    phased: float = 0.1
-    within: float | None = None
-    chromosomes: int | None = None
-    length: str | int | None = None
-    assembly: str | None = None
-    resolution: str | int | None = None
-    ploidy: int | None = None
-    sex: str | None = None
-
-
-class Dataset(Table):
+class Dataset(_Section):
     resolution: str | int
     contacts: str | None = None
     read: dict[str, Any] = {}
-    simulate: Simulation | None = None
+    simulate: dict[str, Any] | None = None
     test: str | None = None
     holdout: Annotated[float, Meta(ge=0, lt=1)] | None = None
     keep: Kept | Annotated[list[Kept], Meta(min_length=1)] = 1.0
@@ -59,11 +47,16 @@ class Dataset(Table):
     fish: str | None = None
     traces: str | None = None
     loci: str | None = None
+    relabel: bool | None = None
     regions: dict[Name, str] = {}
 
     def __post_init__(self) -> None:
         if (self.contacts is None) == (self.simulate is None):
             raise ValueError("give either `contacts` or `simulate`")
+        kinds = get_type_hints(simulate)
+        refuse_unknown("option of `simulate`", self.simulate or (), kinds.keys() - {"seed", "return"})
+        for name, value in (self.simulate or {}).items():
+            _convert(value, kinds[name], f"simulate.{name}")
         if self.test and self.holdout is not None:
             raise ValueError("give either `test` or `holdout`")
         if self.traces and (self.fish or not self.loci):
@@ -72,27 +65,22 @@ class Dataset(Table):
     @property
     def is_single_traces(self) -> bool:
         """Then each seed folds another trace."""
-        return bool(self.traces and self.simulate)
+        return bool(self.traces) and self.simulate is not None
 
     def with_files(self, change: Callable[[str], str]) -> "Dataset":
         """A copy in which `change` has been applied to every path."""
         keys = ["contacts", "test", "reference", "track", "fish", "traces"]
         keys += ["loci"] * (":" not in (self.loci or ":"))
-        read = {key: change(str(self.read[key])) for key in ("chrom_sizes", "exclude", "bins") if key in self.read}
+        read = {key: change(str(self.read[key])) for key in FILE_OPTIONS if key in self.read}
         paths = {key: change(path) for key in keys if (path := getattr(self, key))}
         return msgspec.structs.replace(self, read=self.read | read, **paths)
 
 
-class Method(Table):
+class Competitor(_Section):
     # What to run: a method of lj3dkit or of a plugin, ...
     method: str | None = None
     plugin: str | list[str] = []
-    imputer: str | None = None
-    energy: str | None = None
-    add: str | list[str] = []
-    sampler: str | list[str] = []
-    selector: str | None = None
-    schedule: str | None = None
+    parts: dict[str, str | list[str]] = {}  # in the file, each role is a key of its own
     set: dict[str, Any] = {}
     models: Count | None = None
     # ... another program, ...
@@ -109,7 +97,7 @@ class Method(Table):
     timeout: Seconds | None = None
 
     def __post_init__(self) -> None:
-        kinds = [self.command, self.structure, self.baseline, self.method or self.plugin or self.changes_parts]
+        kinds = [self.command, self.structure, self.baseline, self.method or self.plugin or self.parts or self.set]
         if sum(map(bool, kinds)) > 1:
             raise ValueError("give only one of `command`, `structure`, `baseline`, and the keys of an lj3dkit method")
         if Path(self.output).is_absolute() or ".." in Path(self.output).parts:
@@ -121,27 +109,17 @@ class Method(Table):
             raise ValueError("each entry of `grid` must be a list of values")
 
     @property
-    def parts(self) -> dict[str, list[str]]:
-        """The plugins that it names, by role."""
-        roles = ("imputer", "energy", "add", "sampler", "selector", "schedule")
-        return {role: listed(names) for role in roles if (names := getattr(self, role))}
-
-    @property
-    def changes_parts(self) -> bool:
-        return bool(self.parts or self.set)
-
-    @property
     def is_fold(self) -> bool:
         return not (self.command or self.structure or self.baseline)
 
-    def with_files(self, change: Callable[[str], str]) -> "Method":
+    def with_files(self, change: Callable[[str], str]) -> "Competitor":
         structure = self.structure and change(self.structure)
         return msgspec.structs.replace(self, plugin=[change(path) for path in listed(self.plugin)], structure=structure)
 
 
-class Suite(Table):
+class _SuiteFile(_Section):
     datasets: Annotated[dict[Name, Dataset], Meta(min_length=1)]
-    methods: Annotated[dict[Name, Method], Meta(min_length=1)]
+    methods: Annotated[dict[Name, Competitor], Meta(min_length=1)]
     version: Literal[1] = 1
     seeds: Seeds = 3
     timeout: Seconds = 3600.0
@@ -149,6 +127,18 @@ class Suite(Table):
     every_model: bool = False
     within: Annotated[float, Meta(gt=0)] | None = None
     columns: list[str] | None = None
+    plugin: str | list[str] = []  # files of scores
+
+
+class Suite(_SuiteFile, kw_only=True):
+    folder: str  # where its paths start
+    data: str  # the folder of public data, if it is known
+
+    def path(self, file: str) -> str:
+        """The absolute path. It keeps its `{data}` if the folder of public data is not known."""
+        if not file.startswith(PUBLIC):
+            return os.path.abspath(Path(self.folder, os.path.expanduser(file)))
+        return file.replace(PUBLIC, os.path.abspath(self.data), 1) if self.data else file
 
 
 def listed(value: T | list[T]) -> list[T]:
@@ -166,27 +156,24 @@ def find_suite(name: str | Path) -> Path:
 
 
 def read_suite(path: Path, data: str | Path | None = None) -> Suite:
-    """The suite with absolute paths. A path keeps its `{data}` if the folder of public data is not known."""
+    """The suite, with absolute paths."""
     with open_text(path) as file:
         text = file.read()
     try:
         content = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
-    for key, kind in (("datasets", Dataset), ("methods", Method)):  # singly, so that a message can name the table
+    for key, kind in (("datasets", Dataset), ("methods", Competitor)):  # singly, so that a message can name the table
         for name, table in content[key].items() if isinstance(content.get(key), dict) else ():
+            if kind is Competitor and isinstance(table, dict):
+                table.setdefault("parts", {role: table.pop(role) for role in ROLES if role in table})
             _convert(name, Name, f"{path}: the name {name!r} (use letters, digits and _.+-)")
             _convert(table, kind, f"{path}, [{key}.{name}]")
-    suite: Suite = _convert(content, Suite, str(path))
-    data = data or os.environ.get(DATA_VARIABLE)
-
-    def located(file: str) -> str:
-        if not file.startswith(PUBLIC):
-            return str(path.parent / Path(file).expanduser())
-        return file.replace(PUBLIC, os.path.abspath(data), 1) if data else file
-
-    suite.datasets = {name: dataset.with_files(located) for name, dataset in suite.datasets.items()}
-    suite.methods = {name: method.with_files(located) for name, method in suite.methods.items()}
+    keys = msgspec.structs.asdict(_convert(content, _SuiteFile, str(path)))
+    suite = Suite(**keys, folder=str(path.parent), data=str(data or os.environ.get(DATA_VARIABLE, "")))
+    suite.plugin = [suite.path(file) for file in listed(suite.plugin)]
+    suite.datasets = {name: dataset.with_files(suite.path) for name, dataset in suite.datasets.items()}
+    suite.methods = {name: method.with_files(suite.path) for name, method in suite.methods.items()}
     return suite
 
 

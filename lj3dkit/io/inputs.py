@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,15 @@ def named_files(settings: Any) -> Iterator[str]:
             yield from named_files(value)
     elif isinstance(settings, str | os.PathLike):
         yield from filter(os.path.isfile, [os.path.expanduser(settings).partition("::")[0]])
+
+
+def map_texts(content: Any, change: Callable[[str], str]) -> Any:
+    """`content` with `change` applied to every text and path in it, keys included."""
+    if isinstance(content, dict):
+        return {map_texts(key, change): map_texts(value, change) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return type(content)(map_texts(value, change) for value in content)
+    return change(os.fspath(content)) if isinstance(content, str | os.PathLike) else content
 
 
 def protect_inputs(inputs: Sequence[Any], outputs: Iterable[str | Path | None]) -> None:

@@ -18,7 +18,7 @@ from lj3dkit.io.structures.pdb import pdb_obstacle
 from lj3dkit.io.structures.writing import write_structure
 from lj3dkit.result import Result
 
-__all__ = ["FORMATS", "check_destination", "load_result", "result_folder", "write_result"]
+__all__ = ["FORMATS", "check_destination", "check_folder", "load_result", "result_folder", "write_result"]
 
 FORMATS = ("3dg", "cif", "pdb")
 # These two make a folder a result, so they are the first to go and the last to arrive.
@@ -33,14 +33,18 @@ OWN_FILES = (
 )
 
 
-def check_destination(folder: str | Path, overwrite: bool = False, inputs: Sequence[Any] = ()) -> None:
-    """Refuse a folder that a result cannot go into. Files that a result does not write may be there."""
-    folder = Path(folder)
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that cannot be made or written in."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise InputError(f"{nearest} is not a folder; choose another output folder")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"you may not write in {nearest}; choose another output folder")
+
+
+def check_destination(folder: str | Path, overwrite: bool = False, inputs: Sequence[Any] = ()) -> None:
+    """Refuse a folder that a result cannot go into. Files that a result does not write may be there."""
+    check_folder(folder := Path(folder))
     protect_inputs(inputs, [folder / name for name in OWN_FILES if not (folder / name).is_dir()])
     present = [name for name in OWN_FILES if os.path.lexists(folder / name)]
     if blocked := [name for name in present if (folder / name).is_dir()]:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.errors import InputError
-from lj3dkit.io.inputs import checksum, named_files
+from lj3dkit.io.inputs import checksum, map_texts, named_files
 from lj3dkit.result import Result
 from lj3dkit.summary import Summary
 
@@ -37,7 +37,7 @@ def without_folders(text: str, paths: Iterable[str] = ()) -> str:
 
 def public_summary(result: Result) -> Summary:
     """The summary with file names for paths."""
-    return _map_texts(result.summary, _name_only(result))
+    return map_texts(result.summary, _name_only(result))
 
 
 def public_result(result: Result, folder: str | Path) -> Result:
@@ -60,7 +60,7 @@ def public_result(result: Result, folder: str | Path) -> Result:
                 entry.write_bytes(os.fsencode(path))
         return routes[path] + mark + group
 
-    settings = _map_texts(result.settings, stored)
+    settings = map_texts(result.settings, stored)
     source, name_only = result.contacts.source, _name_only(result)
     source = replace(source, path=source.path and name_only(source.path), notes=tuple(map(name_only, source.notes)))
     return replace(
@@ -87,21 +87,13 @@ def restore_paths(stored: dict[str, Any], config: str | Path, plugins: Iterable[
         route, mark, group = value.partition("::")
         return found.get(route, route) + mark + group
 
-    return _map_texts({key: value for key, value in stored.items() if key != "files"}, restored)
+    return map_texts({key: value for key, value in stored.items() if key != "files"}, restored)
 
 
 def _name_only(result: Result) -> Callable[[str], str]:
     source = str(result.contacts.source.path or "").partition("::")[0]
     paths = list(filter(None, [source, *named_files(result.settings)]))
     return lambda text: without_folders(text, paths)
-
-
-def _map_texts(content: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(content, dict):
-        return {_map_texts(key, change): _map_texts(value, change) for key, value in content.items()}
-    if isinstance(content, list | tuple):
-        return type(content)(_map_texts(value, change) for value in content)
-    return change(content) if isinstance(content, str) else content
 
 
 def _route(path: str, folder: str | Path) -> str:

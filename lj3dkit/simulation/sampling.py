@@ -83,20 +83,6 @@ def add_duplicates(contacts: Contacts, copies: np.ndarray | int, rng: np.random.
     return _assembled(contacts.chromosomes, chrom, np.clip(position, first[chrom], last[chrom]), reads.count, phase)
 
 
-def split_contacts(contacts: Contacts, share: float, seed: int = 0) -> tuple[Contacts, Contacts]:
-    """A random `share` of the contacts, and the rest. A row that counts several contacts may be divided."""
-    rng = np.random.default_rng(seed)
-    whole = contacts.count.astype(np.int64)
-    if (whole != contacts.count).any():
-        raise InputError(f"{contacts.source.path} has fractional counts, so it cannot be split; use raw counts")
-    if (whole == 1).all():
-        taken = (rng.permutation(len(whole)) < round(share * len(whole))).astype(np.int64)
-    else:
-        taken = rng.binomial(whole, share)
-    chosen, rest = (replace(contacts, count=count.astype(np.float64))[count > 0] for count in (taken, whole - taken))
-    return chosen, rest
-
-
 def add_false_contacts(contacts: Contacts, share: float, seed: int = 0) -> Contacts:
     """The contacts and `share` times as many false ones, each joining two ends drawn from the real ones."""
     rng = np.random.default_rng(seed)

@@ -3,8 +3,8 @@ import json
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
 from html.parser import HTMLParser
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,8 +13,8 @@ import pytest
 from dask_cluster import dask_cluster, wait_for
 
 import lj3dkit
-from lj3dkit.batch import batch, cell_seed, run, work
-from lj3dkit.batch.store import open_store
+from lj3dkit.batch import batch, cell_seed, work
+from lj3dkit.jobs import workspace
 from lj3dkit.simulation import simulate
 
 QUICK = {"resolution": "2Mb", "models": 1, "write": "3dg"}
@@ -55,17 +55,6 @@ def cells(tmp_path):
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
-
-
-@pytest.fixture
-def in_process(monkeypatch):
-    """Spares the start of workers where they are not what is tested."""
-
-    @contextmanager
-    def open_executor(*_):
-        yield SimpleNamespace(run=lambda function, jobs: ((job, function(job)) for job in jobs), close=lambda: None)
-
-    monkeypatch.setattr(run, "open_executor", open_executor)
 
 
 def models(folder):
@@ -184,12 +173,43 @@ class TestResuming:
         (out / "cells.csv").write_text("mine")
         with pytest.raises(lj3dkit.InputError, match="not written by batch"):
             batch(cells, out)
-        with pytest.raises(lj3dkit.InputError, match="where the results go"):
+        with pytest.raises(lj3dkit.InputError, match="where results go"):
             batch(shutil.copytree(cells, out / "cells"), out, overwrite=True)
         assert (out / "cells.csv").read_text() == "mine"
 
+    def test_no_input_is_replaced_by_a_table(self, cells, monkeypatch):
+        monkeypatch.chdir(cells)
+        (cells / "cells.csv").write_text("a.pairs\n")
+        (cells / "radial.csv").write_text("chr1,0,10\n")
+        for source, options in (("cells.csv", {}), ("a.pairs", {"exclude": "radial.csv"})):
+            with pytest.raises(lj3dkit.InputError, match="is an input"):
+                batch(source, ".", overwrite=True, **options)
+        assert (cells / "cells.csv").read_text() == "a.pairs\n"
+
+    def test_a_study_names_no_folder_and_resumes_and_repeats_after_a_move(self, cells, tmp_path):
+        (cells / "broken.pairs").write_text("nonsense")
+        project = tmp_path / "private lab7"
+        batch(shutil.move(cells, project / "raw7"), project / "study7", **QUICK)
+        stored = b"".join(path.read_bytes() for path in (project / "study7").rglob("*") if path.is_file())
+        words = ("lab7", "raw7", "study7", tmp_path.name)
+        assert not [word for word in words for code in ("utf-8", "utf-32-le") if word.encode(code) in stored]
+        moved = project.rename(tmp_path / "moved")
+        assert batch(moved / "raw7", moved / "study7", **QUICK).reused == 3
+        again = lj3dkit.fold(config=moved / "study7/cells/a/run.toml")
+        assert again.ensemble.xyz.tobytes() == models(moved / "study7")["a"]
+
+    def test_a_study_of_release_0_1_opens_and_resumes_without_loss(self, tmp_path):
+        project = shutil.copytree(Path(__file__).parents[1] / "fixtures/release-0.1-batch", tmp_path / "old")
+        out = project / "study"
+        assert set(models(out)) == set("ab")
+        before = {path.read_bytes() for path in out.rglob("*") if path.with_name("cell.json").exists()}
+        assert not batch(project / "in", out, **QUICK).failed
+        assert before == {path.read_bytes() for path in out.glob("superseded/*/*/*")}
+        assert batch(project / "in", out, **QUICK).reused == 2
+
     def test_two_runs_do_not_share_a_folder(self, cells, out):
-        with open_store(out), pytest.raises(lj3dkit.InputError, match="another batch"):
+        taken = workspace.open_workspace(workspace.private_folder(out, "batch"), 1, None)
+        with taken, pytest.raises(lj3dkit.InputError, match="another run"):
             batch(cells, out, **QUICK)
 
     def test_five_real_nuclei(self, shared, out):

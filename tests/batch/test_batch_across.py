@@ -9,7 +9,6 @@ from lj3dkit import Bins, Chromosome, InputError, Structure
 from lj3dkit.batch import across
 from lj3dkit.batch.locus_pairs import chosen_pairs
 from lj3dkit.batch.similarity import BLOCK, correlations
-from lj3dkit.batch.store import Store
 
 MB = 1_000_000
 
@@ -24,7 +23,7 @@ def structure(names=("chr1", "chr2"), seed=0, resolution=MB):
 def tables(tmp_path):
     def make(structures, pairs=()):
         cells = {name: across.on_common_scale(each) for name, each in structures.items()}
-        notes = across.write_across(Store(tmp_path, tmp_path), cells, chosen_pairs(pairs, None))
+        notes = across.write_across(tmp_path, cells, chosen_pairs(pairs, None), tmp_path / "scratch")
         return SimpleNamespace(notes=notes, **{path.stem: pd.read_csv(path) for path in tmp_path.glob("*.csv")})
 
     return make

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lj3dkit.batch.cells import Cell, find_cells
+from lj3dkit.batch.cells import CellInput, find_cells
 from lj3dkit.errors import InputError
 
 
@@ -37,7 +37,7 @@ def test_inputs_of_one_name_are_told_apart_in_any_order(tmp_path):
 
 @given(st.lists(st.text(min_size=1) | st.text("./\\ a\n", min_size=1), min_size=2, max_size=2, unique=True))
 def test_any_name_gives_a_plain_folder_of_its_own(texts):
-    folders = {Cell(text, "").folder for text in texts}
+    folders = {CellInput(text, "").folder for text in texts}
     assert len(folders) == 2
     assert all(Path(folder).name == folder and folder[0] not in ".-" and len(folder) < 255 for folder in folders)
 

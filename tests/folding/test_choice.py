@@ -6,7 +6,6 @@ import pytest
 import lj3dkit
 from lj3dkit.analysis.patchiness import patchiness
 from lj3dkit.folding.choice import classify
-from lj3dkit.simulation.sampling import split_contacts
 
 CELLS = (
     "bench/*/*.pairs.gz",
@@ -53,12 +52,12 @@ def test_the_example_cells_are_cells_whole_thinned_and_in_part(examples, name):
     path = examples / f"{name}.pairs.gz"
     whole = lj3dkit.read_contacts(path)
     parts = [lj3dkit.read_contacts(path, **part) for part in ({"chrom": "chr2"}, {"region": "chr1:5Mb-35Mb"})]
-    for contacts in (whole, split_contacts(whole, 0.2)[0], *parts):
+    for contacts in (whole, whole.split(0.2, np.random.default_rng(0))[0], *parts):
         assert classify(contacts).kind == "cell"
 
 
 def test_a_few_contacts_on_one_chromosome_go_to_multiscale(examples):
-    contacts = split_contacts(lj3dkit.read_contacts(examples / "cell.pairs.gz", chrom="chr1"), 0.02)[0]
+    contacts = lj3dkit.read_contacts(examples / "cell.pairs.gz", chrom="chr1").split(0.02, np.random.default_rng(0))[0]
     summary = lj3dkit.fold(contacts, models=1).summary
     assert (summary["method"], summary["consensus"]) == ("multiscale", False)
     assert any("too few to tell" in note for note in summary["notes"])

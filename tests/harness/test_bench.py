@@ -1,10 +1,14 @@
 import csv
 import json
 import shutil
+import signal
+import subprocess
 import sys
 
 import psutil
 import pytest
+import tomli_w
+from dask_cluster import wait_for
 
 from lj3dkit import InputError
 from lj3dkit.harness.bench import bench
@@ -12,6 +16,8 @@ from lj3dkit.harness.datasets import prepare
 from lj3dkit.harness.jobs import make_jobs
 from lj3dkit.harness.suite import SHIPPED, read_suite
 from lj3dkit.io.contacts import read_contacts
+from lj3dkit.kinds import ROLES
+from lj3dkit.registry import Registry
 
 DATASET = """
 seeds = 1
@@ -141,7 +147,48 @@ def test_resuming_runs_only_what_is_new_changed_or_asked_for(cli, tmp_path, exam
     assert calls(both) == ["b"]
     assert calls(counted.format("a", "a") + counted.format("b", "changed")) == ["changed"]
     assert calls(both, "--retry", "--method", "b") == ["b"]
-    assert json.loads((tmp_path / "out/bench.json").read_text())["version"] == 1
+    assert json.loads((tmp_path / "out/bench.json").read_text())["format_version"] == 1
+
+
+def test_the_results_name_no_folder(run):
+    files = [path for path in (run[0] / "out").rglob("*") if path.is_file()]
+    assert not [path for path in files if run[0].name.encode() in path.read_bytes()]
+
+
+@pytest.mark.usefixtures("in_process")
+def test_a_file_in_set_starts_from_the_suite_and_counts_by_its_content(tmp_path, examples):
+    suite = write_suite(tmp_path, examples, DATASET + "[methods.x]\nadd = 'centre'\nset = { centre.bed = 'x.bed' }")
+    said = []
+    for end in (6, 6, 9):
+        (tmp_path / "x.bed").write_text(f"chr1\t0\t{end}000000\n")
+        assert bench(suite, tmp_path / "out", log=said.append)[0]["status"] == "ok"
+    assert [line[0] for line in said if "to run" in line] == ["1", "0", "1"]
+
+
+def test_no_input_is_replaced(tmp_path, examples):
+    suite = write_suite(tmp_path, examples, DATASET + "track = 'results.csv'\n[methods.line]\nbaseline = 'line'")
+    (tmp_path / "results.csv").write_text("chr1,0,5000000,1\n")
+    with pytest.raises(InputError, match="is an input"):
+        bench(suite, tmp_path, overwrite=True)
+
+
+def test_ctrl_c_leaves_no_contacts_behind(tmp_path, examples, monkeypatch):
+    suite = write_suite(tmp_path, examples, DATASET + "[methods.x]\ncommand = ['sh', '-c', 'touch began; sleep 99']")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with subprocess.Popen([sys.executable, "-m", "lj3dkit", "bench", suite, "-o", tmp_path / "out"]) as process:
+        try:
+            wait_for(lambda: any(tmp_path.glob("out/jobs/*/*/output/began")))
+            assert any(tmp_path.rglob("contacts.pairs"))
+        finally:
+            process.send_signal(signal.SIGINT)
+    assert not any(tmp_path.rglob("contacts.pairs"))
+
+
+def test_every_role_can_be_filled(tmp_path, examples):
+    registry = Registry()
+    parts = {role: next(iter(registry.entries[kind])) for role, kind in ROLES.items()}
+    path = write_suite(tmp_path, examples, DATASET + "[methods.x]\n" + tomli_w.dumps(parts))
+    assert read_suite(path).methods["x"].parts == parts
 
 
 def test_false_contacts_and_thinning_leave_the_test_set_alone(tmp_path, examples):

@@ -12,7 +12,7 @@ from lj3dkit.core.objective import Objective
 from lj3dkit.core.slopes import differentiate, relax
 from lj3dkit.core.tables import tabulate
 from lj3dkit.folding.units import volume_scale
-from lj3dkit.simulation.sampling import add_false_contacts, split_contacts
+from lj3dkit.simulation.sampling import add_false_contacts
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,8 @@ def test_the_verdict_follows_the_data(cell):
     contacts = cell[1]
     order = np.random.default_rng(0).permutation(len(contacts))
     shuffled = replace(contacts, chrom2=contacts.chrom2[order], pos2=contacts.pos2[order])
-    deep, sparse, noise = (fold(c, models=3).summary for c in (contacts, split_contacts(contacts, 0.03)[0], shuffled))
+    few = contacts.split(0.03, np.random.default_rng(0))[0]
+    deep, sparse, noise = (fold(c, models=3).summary for c in (contacts, few, shuffled))
     assert (deep["verdict"], noise["verdict"]) == ("well determined", "poorly determined")
     assert sparse["verdict"] != "well determined"
     assert sparse["per_bead"]["uncertainty"]["median"] > 2 * deep["per_bead"]["uncertainty"]["median"]
@@ -59,7 +60,7 @@ def test_the_verdict_follows_the_data(cell):
 
 
 def test_size_does_not_depend_on_depth_or_resolution(cell):
-    results = fold(cell[1]), fold(split_contacts(cell[1], 0.1)[0]), fold(cell[1], resolution="1Mb")
+    results = fold(cell[1]), fold(cell[1].split(0.1, np.random.default_rng(0))[0]), fold(cell[1], resolution="1Mb")
     deep, sparse, coarse = (lj3dkit.radius_of_gyration(result.structure.xyz) for result in results)
     assert sparse == pytest.approx(deep, rel=0.05)
     assert coarse == pytest.approx(deep, rel=0.15)  # only 225 beads

@@ -6,7 +6,7 @@ from lj3dkit.analysis.polymer import contact_probability
 from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.structures import read_structure
 from lj3dkit.simulation import draw_contacts, simulate
-from lj3dkit.simulation.sampling import add_false_contacts, split_contacts
+from lj3dkit.simulation.sampling import add_false_contacts
 
 
 @pytest.fixture(scope="module")
@@ -82,7 +82,7 @@ def test_a_doublet_takes_its_share_from_another_nucleus(cell):
 
 def test_a_split_loses_and_shares_nothing(cell):
     for contacts in (cell.contacts, read_contacts(np.full((30, 30), 9), resolution="1Mb")):
-        taken, rest = split_contacts(contacts, 0.1)
+        taken, rest = contacts.split(0.1, np.random.default_rng(0))
         assert sorted(rows(taken) + rows(rest)) == rows(contacts)
         assert taken.count.sum() == pytest.approx(0.1 * contacts.count.sum(), rel=0.15)
 

@@ -9,73 +9,53 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from lj3dkit.errors import InputError, Lj3dkitError
+from lj3dkit import InputError, Lj3dkitError
 from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
 
-Job = TypeVar("Job")
-Outcome = TypeVar("Outcome")
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
 
 MOST_WORKERS = 4096
 CONNECT_SECONDS = 10
 _LEAST_BACKLOG = 256  # an adaptive cluster grows only as far as there are jobs waiting
-
-
-@dataclass(frozen=True)
-class WorkerDied:
-    """Stands for the result of a job whose process died twice."""
-
-    reason: str = "its process died, also when it ran alone; it may have run out of memory"
+DIED = "its process died, also when it ran alone; it may have run out of memory"
 
 
 class Executor(ABC):
-    def run(
-        self, function: Callable[[Job], Outcome], jobs: Iterable[Job]
-    ) -> Iterator[tuple[Job, Outcome | WorkerDied]]:
+    def run(self, function: Callable[[Task], Answer], jobs: Iterable[Task]) -> Iterator[tuple[Task, Answer | None]]:
         """Yield each job with `function(job)`, in order of finishing. An exception in `function` is raised here.
 
-        `jobs` is read only as fast as it is worked off. A job may be started more than once.
+        `jobs` is read only as fast as it is worked off. A job may be started twice; None means that both `DIED`.
         """
-        interrupted = []
-        for job, outcome in self._run(function, iter(jobs), self._capacity):
-            if isinstance(outcome, WorkerDied):
-                interrupted.append(job)
-            else:
-                yield job, outcome
-        # Alone, a job has all the memory, and cannot be blamed for another's crash.
-        yield from self._run(function, iter(interrupted), lambda: 1)
-
-    def _run(
-        self, function: Callable[[Job], Outcome], jobs: Iterator[Job], capacity: Callable[[], int]
-    ) -> Iterator[tuple[Job, Outcome | WorkerDied]]:
-        running: dict[Any, Job] = {}
+        running: dict[Any, Task] = {}
         finished: SimpleQueue[Any] = SimpleQueue()
-
-        def fill() -> None:
-            for job in islice(jobs, max(0, capacity() - len(running))):
-                future = self._submit(function, job)
-                running[future] = job
-                future.add_done_callback(finished.put)
-
-        fill()
-        while running:
-            future = finished.get()
-            job, outcome = running.pop(future), self._collect(future)
-            yield job, outcome
-            fill()
+        died: list[Task] = []
+        # Alone, a job has all the memory, and cannot be blamed for another's crash.
+        for waiting, alone in ((iter(jobs), False), (iter(died), True)):
+            while True:
+                for job in islice(waiting, max(0, (1 if alone else self._capacity()) - len(running))):
+                    running[future := self._submit(function, job)] = job
+                    future.add_done_callback(finished.put)
+                if not running:
+                    break
+                job, answer = running.pop(future := finished.get()), self._collect(future)
+                if answer is None and not alone:
+                    died.append(job)
+                else:
+                    yield job, answer
 
     @abstractmethod
     def _capacity(self) -> int:
         """How many jobs may be under way."""
 
     @abstractmethod
-    def _submit(self, function: Callable[[Job], Outcome], job: Job) -> Any: ...
+    def _submit(self, function: Callable[[Task], Answer], job: Task) -> Any: ...
 
     @abstractmethod
     def _collect(self, future: Any) -> Any: ...
@@ -106,7 +86,7 @@ class _Local(Executor):
     def _capacity(self) -> int:
         return self._workers
 
-    def _submit(self, function: Callable[[Job], Outcome], job: Job) -> Any:
+    def _submit(self, function: Callable[[Task], Answer], job: Task) -> Any:
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -127,7 +107,7 @@ class _Local(Executor):
         pool = self._busy.pop(future)
         if isinstance(future.exception(), BrokenProcessPool):
             pool.shutdown()
-            return WorkerDied()
+            return None
         self._idle.append(pool)
         return future.result()
 
@@ -180,7 +160,7 @@ class _Cluster(Executor):
             self._counted = time.monotonic()
         return self._room
 
-    def _submit(self, function: Callable[[Job], Outcome], job: Job) -> Any:
+    def _submit(self, function: Callable[[Task], Answer], job: Task) -> Any:
         with self._connection():  # as an argument, Dask would search the job for tasks and rebuild it
             return self._client.submit(partial(function, job), pure=False)
 
@@ -193,7 +173,7 @@ class _Cluster(Executor):
             with self._connection():
                 return future.result()
         except KilledWorker:
-            return WorkerDied()
+            return None
         finally:
             future.release()
 

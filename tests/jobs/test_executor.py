@@ -7,9 +7,9 @@ import psutil
 import pytest
 from dask_cluster import wait_for
 
-from lj3dkit import executor
 from lj3dkit.errors import InputError
-from lj3dkit.executor import WorkerDied, open_executor
+from lj3dkit.jobs import executor
+from lj3dkit.jobs.executor import open_executor
 
 
 def test_jobs_are_drawn_as_needed_and_no_port_is_opened():
@@ -33,13 +33,13 @@ def test_a_death_is_retried_and_fails_only_its_own_job(tmp_path):
 
     with open_executor(2) as pool:
         results = dict(pool.run(work, ["always", "once", "never"]))
-    assert results == {"always": WorkerDied(), "once": "once", "never": "never"}
+    assert results == {"always": None, "once": "once", "never": "never"}
 
 
 def test_workers_end_with_a_killed_parent():
     script = """
 import os, time
-from lj3dkit.executor import open_executor
+from lj3dkit.jobs.executor import open_executor
 with open_executor(1) as pool:
     list(pool.run(lambda _: (print(os.getpid(), flush=True), time.sleep(300)), [0]))
 """

@@ -1,0 +1,1 @@
+"""Resumable jobs, for `batch` and `bench`: their fingerprints and records, their folder, and what runs them."""

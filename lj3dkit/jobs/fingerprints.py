@@ -1,0 +1,77 @@
+"""Fingerprints tell whether a stored result is the one that some settings would give."""
+
+import hashlib
+import json
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import entry_points
+from typing import Any
+
+import msgspec
+
+from lj3dkit import Lj3dkitError
+from lj3dkit.io.contacts.options import FILE_OPTIONS
+from lj3dkit.io.inputs import checksum, map_texts, named_files
+from lj3dkit.io.text import existing_file, is_number
+from lj3dkit.settings import Settings
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    digest: str
+    files: dict[str, str]  # the checksum of each file that the settings name
+    versions: dict[str, str]
+
+    @classmethod
+    def of(cls, settings: Any, *, with_versions: bool = True) -> "Fingerprint":
+        """A file with an absolute path stands for its content: editing it is a change, and moving it is not."""
+        files: dict[str, str] = {}
+
+        def content(text: str) -> str:
+            read = {path: checksum(path) for path in named_files(text) if os.path.isabs(text)}
+            files.update(read)
+            return " ".join([*read.values(), text.partition("::")[2]]) if read else text
+
+        # Numbers count as text, which is how the command line gives them.
+        plain = json.loads(json.dumps(msgspec.to_builtins(settings, enc_hook=str)), parse_int=str, parse_float=str)
+        text = json.dumps([map_texts(plain, content), with_versions and _versions()], sort_keys=True)
+        return cls(hashlib.sha256(text.encode()).hexdigest(), files, _versions())
+
+    def check(self) -> None:
+        """A worker that sees other code or files would make results that do not match their fingerprint."""
+        if _versions() != self.versions:
+            raise Lj3dkitError(f"a worker has {_versions()}, not {self.versions}; install the same versions on all")
+        for path, expected in self.files.items():
+            if not os.path.isfile(path):
+                raise Lj3dkitError(f"a worker cannot see {path}; it must be on shared storage, under the same path")
+            if checksum(path) != expected:
+                raise Lj3dkitError(f"{path} changed during the run; repeat the command to use it as it is now")
+
+
+@cache
+def _versions() -> dict[str, str]:
+    """Of lj3dkit, which is the origin of the built-in plugins, and of every other installed plugin."""
+    return {point.dist.name: point.dist.version for point in entry_points(group="lj3dkit") if point.dist}
+
+
+def located(values: Any, folder: str | os.PathLike[str] = "") -> Any:
+    """`values` with absolute paths for those that name a file, as seen from `folder`. Workers run in any folder."""
+
+    def absolute(text: str) -> str:
+        path = os.path.abspath(os.path.join(folder, os.path.expanduser(text)))
+        return path if os.path.isfile(path) and not is_number(text) else text
+
+    return map_texts(values, absolute)
+
+
+def with_located_files(settings: Settings) -> Settings:
+    """Absolute paths in every parameter and option that names a file."""
+    parts = {
+        role: tuple(replace(part, parameters=located(dict(part.parameters))) for part in parts)
+        for role, parts in (*settings.parts.items(), ("", settings.add))
+    }
+    reading = {k: os.path.abspath(existing_file(v)) if k in FILE_OPTIONS else v for k, v in settings.reading.items()}
+    return msgspec.structs.replace(
+        settings, add=parts.pop(""), parts=parts, parameters=located(settings.parameters), reading=reading
+    )

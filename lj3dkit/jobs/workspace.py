@@ -1,0 +1,56 @@
+"""The output folder of a run: one writer at a time, and scratch space that is cleared however the run ends."""
+
+import errno
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from lj3dkit import InputError, Lj3dkitError
+from lj3dkit.io.results import check_folder
+from lj3dkit.jobs.executor import Executor, open_executor
+
+
+def private_folder(root: Path, command: str) -> Path:
+    """It holds the lock and the scratch space, and marks `root` as the command's own."""
+    return root / f".lj3dkit-{command}"
+
+
+@contextmanager
+def open_workspace(private: Path, workers: int | None, scheduler: str | None) -> Iterator[Executor]:
+    """Take the folder above `private` for one run, and yield what runs its jobs."""
+    from filelock import FileLock, Timeout
+
+    check_folder(root := private.parent)
+    try:
+        with open_executor(workers, scheduler) as executor, FileLock(private / "lock", blocking=False):
+            _clear(private)  # what a killed run left
+            try:
+                yield executor
+            finally:
+                executor.close()  # first, so that no worker writes again
+                _clear(private)
+    except Timeout:
+        raise InputError(f"another run is writing to {root}; wait for it, or choose another folder") from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise Lj3dkitError(
+            f"cannot write to {root}: the disk is full or a quota is reached ({error.strerror}). "
+            "Finished work is kept; free some space and repeat the command to resume"
+        ) from error
+
+
+def _clear(private: Path) -> None:
+    for leftover in (*private.glob("scratch*"), *private.parent.glob(".partial-*")):
+        if leftover.is_file():
+            leftover.unlink(missing_ok=True)
+        shutil.rmtree(leftover, ignore_errors=True)
+
+
+def new_scratch(private: Path) -> Path:
+    """A free path for one attempt at a job; Dask may run a job on two workers at once."""
+    if not private.is_dir():
+        raise Lj3dkitError(f"a worker cannot see {private.parent}; it must be on shared storage, under the same path")
+    return private / f"scratch-{uuid.uuid4().hex}"
