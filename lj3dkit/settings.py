@@ -14,7 +14,7 @@ from lj3dkit.io.contacts import ReadOptions
 from lj3dkit.io.stored_paths import restore_paths
 from lj3dkit.io.text import existing_file
 from lj3dkit.kinds import LISTS, ROLES
-from lj3dkit.method import Part, Sample
+from lj3dkit.method import Part
 from lj3dkit.parameters import refuse_unknown, whole_number
 from lj3dkit.sizes import parse_size
 
@@ -22,14 +22,13 @@ CONFIG_VERSION = 2
 MOST_MODELS = 10_000
 _CHOICES = ("method", "resolution", "models", "seed", "ploidy", "single_copy", "plugins")
 _READING = tuple(item.name for item in fields(ReadOptions))
-OPTIONS = (*_CHOICES, *ROLES, "parameters", "config", "presume", *_READING)
+OPTIONS = (*_CHOICES, *ROLES, "parameters", "config", *_READING)
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True):
     """None leaves a choice to the method or to the contacts."""
 
     method: str | None = None
-    presume: Sample | None = None  # what contacts count as that may be a cell's or a population's
     resolution: int | None = None
     models: int | None = None
     seed: int = 0
@@ -64,7 +63,6 @@ def make_settings(**options: Any) -> Settings:
     plugins = (*_texts(stored.get("plugins", ())), *_texts(given.get("plugins", ())))
     return Settings(
         method=str(chosen["method"]).lower() if "method" in chosen else None,
-        presume=given.get("presume"),
         resolution=parse_size(chosen["resolution"]) if "resolution" in chosen else None,
         models=whole_number("models", chosen.get("models"), 1, MOST_MODELS),
         seed=whole_number("seed", chosen.get("seed"), 0, 2**63 - 1) or 0,

@@ -15,6 +15,7 @@ from lj3dkit.genome import Bins, Chromosome
 
 TILE = 500_000  # or two bins, if they are wider
 PIXELS_PER_SIDE = 16
+NARROWEST_PIXEL = 10_000  # duplicates of a contact must share their pixel
 WIDEST_PLAIN_PIXEL = 1_000_000  # one cell can occupy most wider pixels, so they weigh in by their counts
 DISTANT = 2_000_000  # beyond domains and loops, which cluster a population's contacts too
 NEAREST_TILES = 3
@@ -39,14 +40,14 @@ class Patchiness:
         return 2 * (math.sqrt(count) - math.sqrt(ratio * self.expected)) / math.sqrt(1 + 2 * ratio * self.load)
 
 
-def patchiness(contacts: Contacts) -> tuple[Patchiness, Patchiness]:
+def patchiness(contacts: Contacts, tile: int = TILE) -> tuple[Patchiness, Patchiness]:
     """Of the distant contacts within chromosomes, and of those between them."""
     if len(contacts) > MOST_ROWS:
         contacts = contacts[np.sort(np.random.default_rng(0).integers(len(contacts), size=MOST_ROWS))]
     contacts = _on_even_bins(contacts)
     unit = contacts.bin_size or 1
-    pixel = math.ceil(TILE / PIXELS_PER_SIDE / unit) * unit
-    side = max(2, round(TILE / pixel))
+    pixel = math.ceil(max(tile / PIXELS_PER_SIDE, NARROWEST_PIXEL) / unit) * unit
+    side = max(2, round(tile / pixel))
     tiles = Bins.regular(contacts.chromosomes, pixel * side)
     first, second, count, together = _tally(contacts, tiles, pixel, side)
     coverage = np.bincount(first, count, len(tiles)) + np.bincount(second, count * (first != second), len(tiles))

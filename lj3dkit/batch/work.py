@@ -54,7 +54,7 @@ def make_plan(
     write: str | Iterable[str] | None, track: str | Path | None, min_contacts: int | None, options: dict[str, Any]
 ) -> Plan:
     """Check all that can be checked without a cell, so that one mistake is not reported once for each."""
-    settings = with_located_files(make_settings(**options, presume="cell"))
+    settings = with_located_files(make_settings(**options))
     reading = {name: value for name, value in settings.reading.items() if name != "cell"}
     settings = replace(settings, path=None, sha256=None, reading=reading)
     check_settings(settings, registry := Registry(settings.plugins))

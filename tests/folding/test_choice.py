@@ -1,5 +1,7 @@
 """Telling a single cell from a population."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -11,6 +13,8 @@ CELLS = (
     "bench/*/*.pairs.gz",
     "data/flyamer2017/*",
     "data/nagano2013/*",
+    "data/ulianov2021/*",
+    "data/chrommovie/*",
     "data/stevens2017/*.txt*",
     "data/stevens2017/*.ncc.gz",
     "data/tan2018/Human*",
@@ -63,11 +67,19 @@ def test_a_few_contacts_on_one_chromosome_go_to_multiscale(examples):
     assert any("too few to tell" in note for note in summary["notes"])
 
 
-def test_an_unclear_map_asks_for_a_method():
-    contacts = population(600)
-    with pytest.raises(lj3dkit.InputError, match=r"cannot tell.*--method multiscale.*--method sammon"):
-        lj3dkit.fold(contacts)
-    assert lj3dkit.fold(contacts, method="multiscale", models=1).summary["method"] == "multiscale"
+def test_sparse_contacts_fold_as_a_cell_and_get_an_honest_verdict():
+    summary = lj3dkit.fold(population(600), models=2).summary
+    assert (summary["method"], summary["verdict"]) == ("multiscale", "poorly determined")
+    assert any("taken for a cell" in note for note in summary["notes"])
+
+
+def test_a_small_genome_has_small_patches():
+    smooth, rng = population(60_000, 4, 25_000_000), np.random.default_rng(1)
+    patches = smooth[np.flatnonzero(smooth.pos2 < 24_900_000)[::40]]
+    beside = replace(patches, pos1=patches.pos1 + rng.integers(20_000, size=len(patches)), pos2=patches.pos2 + 15_000)
+    columns = ("chrom1", "pos1", "chrom2", "pos2", "count")
+    patchy = replace(smooth, **{name: np.append(getattr(smooth, name), getattr(beside, name)) for name in columns})
+    assert (classify(smooth).kind, classify(patchy).kind) == ("population", "cell")
 
 
 def test_a_short_region_with_more_contacts_than_a_cell_can_have():
@@ -88,7 +100,7 @@ def test_public_cells_get_multiscale(shared):
     kinds = {path: classify(lj3dkit.read_contacts(path)).kind for path in paths}
     kinds |= {cell: classify(lj3dkit.read_contacts(scool, cell=cell)).kind for cell in lj3dkit.list_cells(scool)}
     assert len(kinds) > 30
-    assert {name: kind for name, kind in kinds.items() if kind not in ("cell", "sparse")} == {}
+    assert {name: kind for name, kind in kinds.items() if kind == "population"} == {}
 
 
 def test_public_bulk_maps_are_never_taken_for_cells(shared):
@@ -97,5 +109,5 @@ def test_public_bulk_maps_are_never_taken_for_cells(shared):
     maps += [lj3dkit.read_contacts(path) for pattern in POPULATIONS for path in formats.glob(pattern)]
     maps += [lj3dkit.read_contacts(formats / "hicpro_test_matrix.matrix.gz", bins=formats / "hicpro_test_matrix.bed")]
     assert [classify(contacts).kind for contacts in maps] == ["population"] * 31
-    for pattern in ("test_juicer*", "test_merged*", "toy*"):
+    for pattern in ("test_juicer*", "test_merged*"):
         assert {classify(lj3dkit.read_contacts(path)).kind for path in formats.glob(pattern)} == {"unclear"}

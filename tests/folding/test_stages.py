@@ -16,7 +16,7 @@ from lj3dkit.kinds import KINDS
 PAGE = (Path(__file__).parents[2] / "docs/stages.md").read_text(encoding="utf-8")
 EXAMPLES = re.findall(r"```python\n(from dataclasses.*?)```\n\n```sh\n(.*?)```", PAGE, re.DOTALL)
 CELL = lj3dkit.simulate(2, length="30Mb", resolution="500kb", depth=1500, seed=2).contacts
-QUICK = {"resolution": "2Mb", "models": 1, "ploidy": 1, "presume": "cell"}
+QUICK = {"resolution": "2Mb", "models": 1, "ploidy": 1}
 
 
 def plugin(tmp_path, kind, body, base=""):
