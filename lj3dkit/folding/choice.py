@@ -50,10 +50,10 @@ def classify(contacts: Contacts) -> Finding:
     votes = {_vote(within, *WITHIN), _vote(between, *BETWEEN)} - {None}
     if votes != {"cell"} and length <= SMALL_GENOME and 2 * unit <= SMALL_TILE and contacts.uneven_bins is None:
         small = patchiness(contacts, SMALL_TILE)
-        small_votes = {_vote(each, *BETWEEN, fewest=1) for each in small} - {None}
-        votes, (within, between) = (
-            (small_votes, small) if "cell" in small_votes else (votes & small_votes, (within, between))
-        )
+        if "cell" in {_vote(each, *BETWEEN) for each in small}:
+            votes, (within, between) = {"cell"}, small
+        elif not any(each.expected >= 1 and each.excess(each.observed, BETWEEN[1]) < -SURE for each in small):
+            votes = set()  # such patches are not ruled out
     measured = " and ".join(
         f"{each.ratio:.1f} times {where}"
         for each, where in ((within, "within chromosomes"), (between, "between chromosomes"))
@@ -73,14 +73,14 @@ def classify(contacts: Contacts) -> Finding:
     return Finding("unclear", f"its distant contacts {doubt}, so it is taken for a cell; --method changes that")
 
 
-def _vote(found: Patchiness, most_of_population: float, least_of_cell: float, fewest: float = SURE**2) -> Origin | None:
-    """One kind, if the count rules out the other. To show a population takes `fewest` expected pairs."""
+def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) -> Origin | None:
+    """One kind, if the count rules out the other."""
     blur = min(1, math.sqrt(TILE / found.tile))  # wide tiles average patches away
     low, high = (1 + (bound - 1) * blur for bound in (most_of_population, least_of_cell))
     enough = max(SURE**2, math.sqrt(low * high) * found.expected)
     if found.trimmed >= enough and found.excess(found.trimmed, low) > SURE:
         return "cell"
-    spread_out = found.expected >= fewest and found.excess(found.observed, high) < -SURE and found.ratio <= low
+    spread_out = found.expected >= SURE**2 and found.excess(found.observed, high) < -SURE and found.ratio <= low
     return "population" if spread_out else None
 
 

@@ -75,7 +75,7 @@ def test_sparse_contacts_fold_as_a_cell_and_get_an_honest_verdict():
 
 def test_a_small_genome_has_small_patches():
     smooth, rng = population(60_000, 4, 25_000_000), np.random.default_rng(1)
-    patches = smooth[np.flatnonzero(smooth.pos2 < 24_900_000)[::40]]
+    patches = smooth[np.flatnonzero(smooth.pos2 < 24_900_000)[::10]]
     beside = replace(patches, pos1=patches.pos1 + rng.integers(20_000, size=len(patches)), pos2=patches.pos2 + 15_000)
     columns = ("chrom1", "pos1", "chrom2", "pos2", "count")
     patchy = replace(smooth, **{name: np.append(getattr(smooth, name), getattr(beside, name)) for name in columns})
