@@ -17,6 +17,8 @@ class Structure:
     values: dict[str, np.ndarray] = field(default_factory=dict)  # per bead, such as "support" and "uncertainty"
     arbitrary_copies: tuple[str, ...] = ()  # chromosomes for which no phase says which copy is `a` and which `b`
     single_copy_haplotypes: dict[str, int] = field(default_factory=dict)  # 0 or 1, for lone chromosomes, if known
+    # What the positions in its file were: "starts" or "ends" of beads, or "unknown" and read as starts.
+    positions: str = "starts"
 
     def locate(self, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
         """The points of any loci, interpolated between bead centres."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lj3dkit.contacts import Pairs
+from lj3dkit.contacts import Pairs, pair_keys
 
 MAX_PAIRS, SAMPLED_PAIRS = 1_000_000, 300_000
 
@@ -25,6 +25,6 @@ def weights_at(pairs: Pairs, wanted: Pairs) -> np.ndarray:
     """The weight in `pairs` (which are sorted) of each wanted pair, or 0 where it is not listed."""
     if not len(pairs):
         return np.zeros(len(wanted))
-    listed, sought = (each.first.astype(np.int64) << 32 | each.second for each in (pairs, wanted))
+    listed, sought = (pair_keys(each.first, each.second) for each in (pairs, wanted))
     slot = np.minimum(np.searchsorted(listed, sought), len(listed) - 1)
     return np.where(listed[slot] == sought, pairs.weight[slot], 0.0)

@@ -2,23 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 
 import numpy as np
 
 from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.errors import InputError
-from lj3dkit.genome import UNNAMED, Bins, find_chromosomes
+from lj3dkit.genome import UNNAMED, Bins, find_chromosomes, split_copies
 from lj3dkit.structure import Structure
 
 NEARLY_ALL = 0.9
 
 
 def chains_named(name: str, names: Sequence[str], bins: Bins) -> list[int]:
-    """The chains of `bins` for `name`, which is one of `names`. A lone unnamed chromosome matches a lone named one."""
+    """The chains of `bins` for `name`, which is one of `names`.
+
+    A lone unnamed chromosome matches a lone named one, and a chromosome that was folded as one copy stands for both.
+    """
     if len(names) == len(bins.names) == 1 and UNNAMED in (name, *bins.names):
         return [0]
-    return find_chromosomes(name, bins.names)
+    return find_chromosomes(name, bins.names) or find_chromosomes(_copies(tuple(names))[name][0], bins.names)
+
+
+def home_of(name: str, names: Sequence[str], bins: Bins) -> tuple[int, int] | None:
+    """The chains of copies a and b among `chains_named`, or a lone chain twice."""
+    chains = sorted(chains_named(name, names, bins), key=lambda chain: _copies(bins.names)[bins.names[chain]][1])
+    return (chains[0], chains[-1]) if chains else None
+
+
+@lru_cache(maxsize=8)
+def _copies(names: tuple[str, ...]) -> dict[str, tuple[str, int]]:
+    return dict(zip(names, split_copies(names), strict=True))
 
 
 def covered(bins: Bins, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
@@ -50,17 +65,15 @@ class Links:
     @classmethod
     def of(cls, structure: Structure, contacts: Contacts) -> "Links":
         """The contacts that `structure` can place, weighted by their counts."""
-        homes: dict[tuple[int, int], int] = {}
+        homes: dict[tuple[int, int, int], int] = {}  # with the copy that a name gives, as two may share a chain
         lookup = np.full((len(contacts.names), 3), -1, np.int32)  # by haplotype 0, 1 and -1
-        for chrom, name in enumerate(contacts.names):
-            if chains := sorted(
-                chains_named(name, contacts.names, structure.bins), key=structure.bins.names.__getitem__
-            ):
-                a, b = chains[0], chains[-1]
-                lookup[chrom] = [homes.setdefault(home, len(homes)) for home in ((a, a), (b, b), (a, b))]
+        for chrom, (name, (_, copy)) in enumerate(_copies(contacts.names).items()):
+            if chains := home_of(name, contacts.names, structure.bins):
+                a, b = chains
+                lookup[chrom] = [homes.setdefault((*home, copy), len(homes)) for home in ((a, a), (b, b), (a, b))]
         ends = (contacts.chrom1, contacts.phase1), (contacts.chrom2, contacts.phase2)
         home = np.stack([lookup[chrom, -1 if phase is None else phase] for chrom, phase in ends])
-        table = np.array(list(homes), np.int32).reshape(-1, 2)
+        table = np.array(list(homes), np.int32).reshape(-1, 3)[:, :2]
         links = cls(structure, table, home, np.stack([contacts.pos1, contacts.pos2]), contacts.count)
         links = links[(home[0] >= 0) & (home[1] >= 0)]
         links = links[covered(structure.bins, table[links.home, 0], links.position)]
@@ -78,14 +91,19 @@ class Links:
     def is_cis(self) -> np.ndarray:
         """Whether the two ends are, or may be, on one chain."""
         first, second = self.homes[self.home]
-        return (first == second).any(axis=1)
+        # Two homes on the very same chains are the two copies of a chromosome that was folded as one.
+        return (first == second).any(axis=1) & ((self.home[0] == self.home[1]) | (first != second).any(axis=1))
 
     def distances(self) -> np.ndarray:
         return self._closest()[0]
 
+    def chains(self) -> np.ndarray:
+        """The chain of each end: (2, links)."""
+        return self._closest()[1]
+
     def pairs(self) -> Pairs:
         """Summed weights between different beads."""
-        beads = (self.structure.bins.bead_at(*end) for end in zip(self._closest()[1], self.position, strict=True))
+        beads = (self.structure.bins.bead_at(*end) for end in zip(self.chains(), self.position, strict=True))
         return Pairs.summed(next(beads), next(beads), self.weight)
 
     def _closest(self) -> tuple[np.ndarray, np.ndarray]:

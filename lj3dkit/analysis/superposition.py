@@ -37,6 +37,12 @@ def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice
     return (mobile - centre(fitted)) @ (scale * left @ right) + centre(target)
 
 
+def is_mirrored(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether the mirror image of `a` fits `b` better than `a` does. A flat structure is its own mirror image."""
+    covariance = normalised(a).T @ normalised(b) / len(a)
+    return bool(np.linalg.det(covariance) < 0 and np.linalg.svd(covariance, compute_uv=False)[-1] > 1e-9)
+
+
 def rmsd(a: np.ndarray, b: np.ndarray) -> float:
     """The RMSD after superposition, in radii of gyration: 0 for one shape, 1.1-1.4 for unrelated ones."""
     return float(pairwise_rmsd(np.stack([a, b]))[0, 1])

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from lj3dkit.analysis.distances import all_pairs, pair_count, weights_at
-from lj3dkit.contacts import Pairs
+from lj3dkit.contacts import Pairs, key_ends, pair_keys
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins
 from lj3dkit.structure import Structure
@@ -78,19 +78,25 @@ def _spread(
 
 def _merged(row: np.ndarray, column: np.ndarray, value: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sorted cells with their summed values. The input is a few sorted runs, which a stable sort merges quickly."""
-    key = row.astype(np.int64) << 32 | column
+    key = pair_keys(row, column)
     order = np.argsort(key, kind="stable")
     key = key[order]
     starts = np.flatnonzero(np.diff(key, prepend=-1))
-    return (key[starts] >> 32).astype(np.int32), key[starts].astype(np.int32), np.add.reduceat(value[order], starts)
+    return *key_ends(key[starts]), np.add.reduceat(value[order], starts)
 
 
 def theta_correlation(structure: Structure, theta: Pairs) -> float:
     """Pearson's r between theta and distance over all pairs of beads, the unlisted ones at theta = 0."""
-    return theta_summary(structure, [theta])[0]
+    return _theta_summary(structure, [theta])[0]
 
 
-def theta_summary(structure: Structure, blocks: Iterable[Pairs]) -> tuple[float, Pairs]:
+def theta_fit(structure: Structure, pairs: Pairs, window: int | None = None) -> tuple[float, dict[str, np.ndarray]]:
+    """`theta_correlation` and `theta_classes` for these contacts, in bounded memory."""
+    correlation, strong = _theta_summary(structure, theta_blocks(pairs, structure.bins, window=window))
+    return correlation, theta_classes(structure, strong)
+
+
+def _theta_summary(structure: Structure, blocks: Iterable[Pairs]) -> tuple[float, Pairs]:
     """`theta_correlation`, and the pairs that `theta_classes` needs, from one pass over `theta_blocks`.
 
     Only the mean and spread of distance are sampled, and only above about 1,400 beads.

@@ -17,7 +17,7 @@ TEMPLATES = {kind: kind for kind in KINDS if (files(__package__) / "templates" /
     "constraint": "energy",
     "compiled-sampler": "sampler",
 }
-OWN_TESTS: dict[str, str] = {}  # for kinds that are not tried by a fold
+OWN_TESTS = {"score": "score-test"}  # for kinds that are not tried by a fold
 
 
 def new_package(template: str, name: str, folder: str | Path | None = None) -> tuple[Path, str]:

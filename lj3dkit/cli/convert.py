@@ -2,7 +2,14 @@ from typing import Any
 
 import click
 
-from lj3dkit.cli._structures import model_option, overwrite_option, track_option
+from lj3dkit.cli._structures import (
+    echo_notes,
+    model_option,
+    overwrite_option,
+    positions_option,
+    read_and_tell,
+    track_option,
+)
 
 
 @click.command("convert")
@@ -13,6 +20,7 @@ from lj3dkit.cli._structures import model_option, overwrite_option, track_option
 @click.option("--values", metavar="NAME", help="For the B-factor column: uncertainty, support, radial or track.")
 @track_option
 @model_option
+@positions_option
 @click.option("--chrom", metavar="NAME", help="The chromosome of a file that names none.")
 @click.option("--resolution", "-r", metavar="SIZE", help="Base pairs per bead, if the file does not say.")
 @overwrite_option
@@ -25,9 +33,10 @@ def command(
     or .cif, with or without .gz.
     """
     from lj3dkit.io.inputs import protect_inputs
-    from lj3dkit.io.structures import read_structure, write_structure
+    from lj3dkit.io.structures import write_structure
     from lj3dkit.io.values import with_track
 
     protect_inputs([structure, track], [out])
-    write_structure(with_track(read_structure(structure, chrom, resolution, model=model), track), out, **writing)
+    read = read_and_tell(structure, writing.pop("positions"), chrom=chrom, resolution=resolution, model=model)
+    echo_notes(write_structure(with_track(read, track), out, **writing))
     click.echo(f"Written to {out}")

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from lj3dkit.cli._structures import model_option, overwrite_option, track_option
+from lj3dkit.cli._structures import model_option, overwrite_option, positions_option, read_and_tell, track_option
 
 
 @click.command("picture")
@@ -17,19 +17,19 @@ from lj3dkit.cli._structures import model_option, overwrite_option, track_option
 @click.option("--unmapped", is_flag=True, help="Also draw long stretches without contacts, such as centromeres.")
 @click.option("--label", metavar="TEXT", help="What the legend calls the values.")
 @model_option
+@positions_option
 @click.option("--size", type=int, metavar="PIXELS", help="The width.  [default: 900, or 480 for a GIF]")
 @click.option("--frames", type=int, default=60, show_default=True, help="In one turn of a GIF.")
 @click.option("--legend/--no-legend", default=True, show_default=True, help="Explain the colours.")
 @overwrite_option
-def command(structure: str, out: str, model: int | None, **options: Any) -> None:
+def command(structure: str, out: str, model: int | None, positions: str | None, **options: Any) -> None:
     """Draw a STRUCTURE as a picture or a turning GIF.
 
     OUT ends in .png, .jpg or .gif.
     """
     from lj3dkit.io.inputs import protect_inputs
-    from lj3dkit.io.structures import read_structure
     from lj3dkit.report import write_picture
 
     protect_inputs([structure], [out])
-    write_picture(read_structure(structure, model=model), out, **options)
+    write_picture(read_and_tell(structure, positions, model=model), out, **options)
     click.echo(f"Written to {out}")

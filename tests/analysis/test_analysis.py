@@ -9,6 +9,7 @@ from scipy.spatial.distance import pdist
 from scipy.spatial.transform import Rotation
 from scipy.stats import mannwhitneyu, spearmanr
 
+import lj3dkit
 from lj3dkit import Bins, Chromosome, InputError, Pairs, Structure
 from lj3dkit.analysis import theta as theta_module
 from lj3dkit.analysis.fit import contacts_satisfied
@@ -157,3 +158,15 @@ def test_the_most_typical_model_is_the_one_that_the_others_scatter_around():
     models = walk(40) + np.random.default_rng(0).normal(size=(12, 40, 3))
     models[7] = -2 * walk(40)
     assert most_typical(models) == most_typical(models[:8]) == 7
+
+
+def test_tm_score_takes_the_better_hand_even_where_rmsd_takes_the_other():
+    """Most beads keep their places, and a far-flung minority is mirrored."""
+    rng = np.random.default_rng(0)
+    core, arm = rng.normal(size=(90, 3)), 3 * rng.normal(size=(30, 3))
+    a, b = np.vstack([core, arm]), np.vstack([core, -arm])
+    bins = lj3dkit.Bins.regular([lj3dkit.Chromosome("chr1", 120)], 1)
+    found = lj3dkit.compare(lj3dkit.Structure(bins, a), lj3dkit.Structure(bins, b))
+    assert (found["mirrored"], found["tm_mirrored"]) == (True, False)
+    assert found["tm_score"] == pytest.approx(tm_score(-a, b), abs=1e-6)
+    assert found["tm_score"] > 0.74

@@ -85,7 +85,8 @@ def test_a_structure_of_a_region_is_judged_only_there(cell):
     region = part(truth, [Chromosome("chr2", 15_000_000, 5_000_000)], 100_000)
     inside = (contacts.chrom1 == 1) & (contacts.chrom2 == 1) & (contacts.pos1 >= 5e6) & (contacts.pos2 < 15e6)
     assert evaluate(region, contacts)["contacts"] == inside.sum()
-    assert compare(region, truth) == pytest.approx({"beads": 100, "rmsd": 0, "tm_score": 1}, abs=1e-6)
+    same = {"beads": 100, "rmsd": 0, "tm_score": 1, "mirrored": False, "tm_mirrored": False}
+    assert compare(region, truth) == pytest.approx(same, abs=1e-6)
     with pytest.raises(InputError, match="no loci in common"):
         evaluate(replace(region, bins=replace(region.bins, names=("chr9",))), contacts)
 
@@ -96,7 +97,7 @@ def test_compare_matches_by_locus_across_order_names_resolution_and_mirroring(ce
     write_structure(cell.truth, tmp_path / "fine.3dg")
     write_structure(Structure(replace(coarse.bins, names=names), -3 * coarse.xyz), tmp_path / "coarse.3dg")
     words = "compare", tmp_path / "fine.3dg", tmp_path / "coarse.3dg", "--per-chromosome", "-o", tmp_path / "out"
-    result = json.loads(cli(*words, "--json").output)
+    result = json.loads(cli(*words, "--json").stdout)
     assert (result["rmsd"], result["tm_score"]) == pytest.approx((0, 1), abs=1e-3)
     assert list(result["pairs"][0]["chromosomes"]) == ["X", "2", "1"]
     assert read_structure(tmp_path / "out/1-fine.3dg").xyz == pytest.approx(-3 * cell.truth.xyz, abs=0.01)
@@ -172,6 +173,6 @@ def test_evaluate_and_compare_agree_with_the_referee(shared, cli, tmp_path):
     write_structure(replace(coarse, xyz=np.random.default_rng(0).normal(coarse.xyz, 0.1 * coarse.xyz.std())), model)
     options = ["--test", test, "--reference", published, "--track", track]
     referee = json.loads(subprocess.check_output([sys.executable, shared / "tools/score.py", model, *options]))
-    ours = json.loads(cli("evaluate", model, test, *options, "--json").output)
+    ours = json.loads(cli("evaluate", model, test, *options, "--json").stdout)
     assert {name: ours[name] for name in referee} == pytest.approx(referee, abs=0.005)
     assert compare(read_structure(model), truth)["rmsd"] == pytest.approx(referee["rmsd"], abs=0.005)

@@ -193,7 +193,7 @@ def test_loci_that_are_not_there(locus):
     ("path", "beads", "chains"),
     [
         ("stevens2017/Cell_1.model_1.nucle3d.gz", 25_724, 20),
-        ("tan2018/gm12878_11.impute.3dg.txt.gz", 57_864, 46),
+        ("tan2018/gm12878_11.impute.3dg.txt.gz", 57_864 - 18, 46),  # it gives ends, and 18 of them are 0
         ("scl_models/831/x_500kb_model.pdb", 334, 1),
         ("scl_models/831/chrx/x_500kb_model.txt", 334, 1),
         ("scl_models/Th1_cell1/chrX/50k/Th1_Cell1_chrX_model", 3_328, 1),

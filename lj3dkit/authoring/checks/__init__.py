@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from lj3dkit.authoring.checks.common import folds, folds_repeatably, has_sound_parameters
 from lj3dkit.authoring.checks.parts import gives_terms, imputes_pairs, keeps_balance, selects_one
+from lj3dkit.authoring.checks.scores import gives_numbers
 from lj3dkit.authoring.checks.stages import builds, cleans, places_beads, settles_copies
 from lj3dkit.authoring.checks.trial import Trial
 
@@ -17,6 +18,6 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], ...]] = {
     "energy": (has_sound_parameters, gives_terms, folds_repeatably),
     "sampler": (has_sound_parameters, keeps_balance, folds_repeatably),
     "selector": (has_sound_parameters, selects_one, folds_repeatably),
-    "score": (has_sound_parameters,),
+    "score": (has_sound_parameters, gives_numbers),
     "method": (folds,),  # its parts are checked by themselves
 }

@@ -1,7 +1,7 @@
 """Structure files: 3DG, PDB, mmCIF and the ensemble archive."""
 
 from lj3dkit.io.structures.pdb import pdb_obstacle
-from lj3dkit.io.structures.reading import read_structure
+from lj3dkit.io.structures.reading import position_notes, read_structure
 from lj3dkit.io.structures.writing import write_structure
 
-__all__ = ["pdb_obstacle", "read_structure", "write_structure"]
+__all__ = ["pdb_obstacle", "position_notes", "read_structure", "write_structure"]

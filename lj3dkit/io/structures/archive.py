@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit.contacts import Contacts, Source
+from lj3dkit.contacts import Contacts, Source, key_ends, pair_keys
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, Chromosome
 from lj3dkit.result import Result
@@ -86,8 +86,8 @@ def at_most(contacts: Contacts, rows: int, bin_size: int) -> Contacts:
         if bin_size > (contacts.bin_size or 0):
             bins = Bins.regular(contacts.chromosomes, bin_size)
             first, second = contacts.beads(bins)
-            key, slot = np.unique(first.astype(np.int64) << 32 | second, return_inverse=True)
-            first, second, count = key >> 32, key.astype(np.int32), np.bincount(slot, contacts.count)
+            key, slot = np.unique(pair_keys(first, second), return_inverse=True)
+            (first, second), count = key_ends(key), np.bincount(slot, contacts.count)
             chain, centre = bins.chain.astype(np.int16), bins.centre.astype(np.int64)
             summed = Contacts(contacts.chromosomes, chain[first], centre[first], chain[second], centre[second], count)
             contacts = replace(summed, bin_size=bin_size, source=contacts.source)

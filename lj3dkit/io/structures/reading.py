@@ -1,10 +1,13 @@
 """Read a structure from any file that holds one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from lj3dkit.analysis.positions import as_ends, settled_by_lengths
 from lj3dkit.errors import InputError
+from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.structures.archive import load_result
 from lj3dkit.io.structures.atoms import FARTHEST, from_atoms
 from lj3dkit.io.structures.mmcif import read_mmcif
@@ -15,16 +18,44 @@ from lj3dkit.io.text import open_text
 from lj3dkit.sizes import parse_size
 from lj3dkit.structure import Structure
 
+COMMON_ASSEMBLIES = ("hg19", "hg38", "hs1", "mm9", "mm10", "mm39")
+
 
 def read_structure(
-    path: str | Path, chrom: str | None = None, resolution: str | int | None = None, *, model: int | None = None
+    path: str | Path,
+    chrom: str | None = None,
+    resolution: str | int | None = None,
+    *,
+    model: int | None = None,
+    positions: str | None = None,
 ) -> Structure:
     """Read a result folder, `ensemble.npz`, PDB, mmCIF, 3DG, nucle3d, N3D, or rows of `x y z`.
 
     `chrom` and `resolution` give loci to the beads of a file that has none, and are otherwise unused. `model`, counted
-    from 1, picks another model of an ensemble than the selected one.
+    from 1, picks another model of an ensemble than the selected one. `positions` says whether a file that leaves it
+    open gives the "starts" or the "ends" of its beads.
     """
-    path = Path(path).expanduser()
+    if positions not in (None, "starts", "ends"):
+        raise InputError(f"the positions are 'starts' or 'ends', not {positions!r}")
+    structure = _read(Path(path).expanduser(), chrom, resolution, model)
+    if structure.positions != "unknown":
+        return structure
+    if positions is None:
+        return settled_by_lengths(structure, map(assembly_sizes, COMMON_ASSEMBLIES))
+    return as_ends(structure) if positions == "ends" else replace(structure, positions="starts")
+
+
+def position_notes(path: str | Path, structure: Structure) -> list[str]:
+    """What to tell a user who gave no `positions`."""
+    notes = {
+        "ends": f"{path} gives the end of each bead, as nuc_dynamics and Dip-C's first pipeline do, and was read so.",
+        "unknown": f"{path} does not show whether its positions are the starts or the ends of beads, and was read as "
+        "starts. If it comes from nuc_dynamics or from Dip-C's first pipeline, give --positions ends.",
+    }
+    return [notes[structure.positions]] if structure.positions in notes else []
+
+
+def _read(path: Path, chrom: str | None, resolution: str | int | None, model: int | None) -> Structure:
     suffix = format_suffix(path)
     if path.is_dir() or suffix == ".npz":
         result = load_result(path)

@@ -28,8 +28,8 @@ def write_structure(
     values: str | np.ndarray | None = None,
     haploid: bool = False,
     overwrite: bool = False,
-) -> None:
-    """Write `.3dg`, `.pdb` or `.cif`, each with or without `.gz`.
+) -> list[str]:
+    """Write `.3dg`, `.pdb` or `.cif`, each with or without `.gz`. Returns notes on what the file cannot say.
 
     `dialect` ("hickit" or "dip-c") applies to 3DG; with `haploid`, dip-c is not told that chr2a and chr2b are
     copies of one chromosome. `values` fills the B-factor column of the other two: one number per bead, "radial", or the
@@ -45,11 +45,12 @@ def write_structure(
         raise InputError(f"cannot write {path}: some coordinates are not finite")
     with atomic_file(path, overwrite) as scratch, xopen(scratch, "wt", threads=0) as file:
         if suffix == ".3dg":
-            write_3dg(structure, file, dialect, haploid)
-        elif suffix == ".pdb":
+            return write_3dg(structure, file, dialect, haploid)
+        if suffix == ".pdb":
             write_pdb(to_atoms(structure, *_b_factors(structure, values), narrow=True), file)
         else:
             write_mmcif(to_atoms(structure, *_b_factors(structure, values), narrow=False), file)
+    return []
 
 
 def _b_factors(structure: Structure, values: str | np.ndarray | None) -> tuple[str | None, np.ndarray | None]:
