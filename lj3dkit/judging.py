@@ -56,7 +56,7 @@ def evaluate_files(
         read_contacts(test, resolution=resolution, **reading) if test else seen,
         read_structure(reference, resolution=resolution) if reference else None,
         load_track(track).points(model.bins) if track else None,
-        read_fish(fish, loci) if fish else read_traces(traces, loci).distances(trace) if traces else None,
+        read_fish(fish, loci) if fish else read_traces(traces, loci).distances(trace) if traces and loci else None,
         within,
         relabel,
     )

@@ -30,6 +30,8 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
             track=track,
             measured=data.measured,
             within=job.suite.within,
+            relabel=job.dataset.relabel,
+            plugins=job.suite.plugin,
         )
         for name, text in job.dataset.regions.items():
             if region := ReadOptions(region=text).window:

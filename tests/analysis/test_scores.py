@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -64,3 +65,18 @@ def test_a_faulty_score_is_named_by_evaluate_and_by_the_check(tmp_path, cell, cl
     with pytest.raises(lj3dkit.PluginError, match=f"score 'elongation'.*{message}"):
         lj3dkit.evaluate(*cell, plugins=[path])
     assert message in cli("plugins", "check", "--plugin", path).output
+
+
+def test_bench_reports_it_and_fits_arbitrary_labels(tmp_path, in_process):
+    cell = lj3dkit.simulate(3, length="10Mb", ploidy=2, phased=1, depth=800)
+    lj3dkit.write_cell(cell, tmp_path)
+    names = ("chr1b", "chr1a", *cell.truth.bins.names[2:])
+    lj3dkit.write_structure(replace(cell.truth, bins=replace(cell.truth.bins, names=names)), tmp_path / "m.3dg")
+    (tmp_path / "suite.toml").write_text(
+        f'plugin = "{plugin(tmp_path).name}"\n[methods.stored]\nstructure = "m.3dg"\n[datasets.cell]\nrelabel = true\n'
+        'contacts = "cell.pairs.gz"\nreference = "cell.truth.3dg.gz"\nresolution = "100kb"\n'
+    )
+    (row,) = lj3dkit.bench(tmp_path / "suite.toml", tmp_path / "out")
+    assert row["elongation"] == pytest.approx(np.linalg.cond(cell.truth.xyz - cell.truth.xyz.mean(axis=0)), rel=1e-4)
+    assert (row["copies"], row["rmsd"]) == pytest.approx((1, 0), abs=0.05)
+    assert "| elongation |" in (tmp_path / "out/results.md").read_text()

@@ -31,4 +31,4 @@ class ThetaFit:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("theta", ThetaFit)
+    register("theta-fit", ThetaFit)

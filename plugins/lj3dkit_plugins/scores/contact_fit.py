@@ -24,4 +24,4 @@ class ContactFit:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("contacts", ContactFit)
+    register("contact-fit", ContactFit)

@@ -17,4 +17,4 @@ class ReferenceRMSD:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("reference", ReferenceRMSD)
+    register("reference-rmsd", ReferenceRMSD)

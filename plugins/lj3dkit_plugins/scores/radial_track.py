@@ -16,4 +16,4 @@ class RadialTrack:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("track", RadialTrack)
+    register("radial-track", RadialTrack)

@@ -21,4 +21,4 @@ class ImagingAgreement:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("imaging", ImagingAgreement)
+    register("imaging-fit", ImagingAgreement)

@@ -23,4 +23,4 @@ class RightCopies:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("copies", RightCopies)
+    register("right-copies", RightCopies)

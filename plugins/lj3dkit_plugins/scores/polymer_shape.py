@@ -22,4 +22,4 @@ class PolymerShape:
 
 @lj3dkit.hookimpl
 def register_scores(register: lj3dkit.Register) -> None:
-    register("polymer", PolymerShape)
+    register("polymer-shape", PolymerShape)
