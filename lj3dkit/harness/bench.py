@@ -10,8 +10,9 @@ from typing import Any
 from lj3dkit import InputError
 from lj3dkit.harness.jobs import Job, make_jobs
 from lj3dkit.harness.plots import PLOTS, write_plots
-from lj3dkit.harness.results import ResultRow, make_rows, markdown
+from lj3dkit.harness.results import COLUMNS, ResultRow, make_rows, markdown
 from lj3dkit.harness.runner import forget, obstacle_to, outcome, run_job
+from lj3dkit.harness.scoring import added_columns
 from lj3dkit.harness.suite import find_suite, read_suite
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
@@ -82,8 +83,9 @@ def bench(
     rows = make_rows([(job, found) for job in jobs if (found := outcomes[job.folder])])
     names = list(dict.fromkeys(name for row in rows for name in row))
     write_csv(folder / CSV, names, rows, overwrite=True)
+    shown = described.columns or [*COLUMNS, *added_columns(described.plugin, names)]
     with atomic_file(folder / TABLES, overwrite=True) as scratch:
-        scratch.write_text(markdown(rows, described.columns), encoding="utf-8")
+        scratch.write_text(markdown(rows, shown), encoding="utf-8")
     write_plots(rows, folder)
     if "beads" in names and (absent := [name for name in described.columns or () if name not in names]):
         log(f"Note: no job has the scores {', '.join(absent)}")

@@ -1,18 +1,15 @@
 """The structures that a job produced, and their scores."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from lj3dkit.analysis.evaluation import evaluate
+from lj3dkit import Bins, ReadOptions, Structure, evaluate, load_result, load_track, read_structure
 from lj3dkit.analysis.polymer import region_shape
-from lj3dkit.genome import Bins
 from lj3dkit.harness.datasets import Data
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.programs import output_path
-from lj3dkit.io.contacts import ReadOptions
-from lj3dkit.io.results import load_result
-from lj3dkit.io.structures import read_structure
-from lj3dkit.io.tracks import load_track
-from lj3dkit.structure import Structure
+from lj3dkit.registry import BUILT_IN, Registry
 
 
 def score(job: Job, data: Data) -> list[dict[str, float]]:
@@ -38,6 +35,12 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
                 row[f"{name}_size"], row[f"{name}_straightness"] = region_shape(model, region)
         rows.append(row)
     return rows
+
+
+def added_columns(plugins: Iterable[str], columns: Iterable[str]) -> list[str]:
+    """The columns that are named after a score which is not built in."""
+    added = [entry.name for entry in Registry(plugins).entries["score"].values() if entry.origin != BUILT_IN]
+    return [column for column in columns if any(f"{column}_".startswith(f"{name}_") for name in added)]
 
 
 def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
