@@ -19,7 +19,7 @@ def parsed(package):
 HOST = parsed(lj3dkit)
 MODULES = HOST | parsed(lj3dkit_plugins)
 # Plain words that a plugin has as its name, and that the host uses in their own sense: a column, an option, a role.
-WORDS = {"none", "balance", "energy", "rmsd", "fish", "random-walk", "chain", "chains"}
+WORDS = {"none", "balance", "energy", "rmsd", "fish", "random-walk", "chain", "chains", "duplicates"}
 
 
 def texts(tree):

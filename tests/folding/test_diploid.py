@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import lj3dkit
+from lj3dkit_plugins.filters.duplicates import Duplicates
 
 OPTIONS = {"method": "multiscale", "resolution": "500kb", "models": 1}
 
@@ -52,6 +53,7 @@ def test_haplotypes_are_written_as_pairs_and_the_run_repeats(cli, examples, tmp_
     given, inferred = (
         lj3dkit.read_contacts(path) for path in (examples / "diploid.pairs.gz", tmp_path / "a/haplotypes.pairs.gz")
     )
+    given = Duplicates().clean(given).contacts
     assert np.array_equal(given.pos2, inferred.pos2)
     assert np.array_equal(given.phase1[given.phase1 >= 0], inferred.phase1[given.phase1 >= 0])
     assert (inferred.phase1 >= 0).mean() > 2 * (given.phase1 >= 0).mean()

@@ -3,6 +3,7 @@ from lj3dkit import Part
 
 MULTISCALE = lj3dkit.Method(
     "Whole genomes of single cells, from coarse to fine. The default for single cells.",
+    filter=(Part("duplicates"), Part("covered"), Part("credibility")),
     imputer=Part("haplotype"),
     energy=Part("contact"),
     add=(Part("chain"), Part("crowding")),
