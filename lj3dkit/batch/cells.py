@@ -12,7 +12,7 @@ from lj3dkit import InputError, list_cells
 from lj3dkit.batch.lists import is_list, read_list
 from lj3dkit.io.contacts.triplets import bed_beside
 from lj3dkit.io.tracks import listed
-from lj3dkit.jobs.fingerprints import Fingerprint
+from lj3dkit.jobs import Fingerprint
 
 MOST_CELLS = 100_000
 _COMPRESSION = r"(\.(gz|bgz|bz2|xz|zst))?$"

@@ -21,9 +21,7 @@ from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.stored_paths import without_folders
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed
-from lj3dkit.jobs.executor import DIED, MOST_WORKERS
-from lj3dkit.jobs.records import Record
-from lj3dkit.jobs.workspace import new_scratch, open_workspace, private_folder
+from lj3dkit.jobs import DIED, Record, new_scratch, open_workspace, private_folder
 from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
 
@@ -109,7 +107,7 @@ def batch(
 
 def _share_cores(workers: int | None, threads: int | None, cells: int, scheduler: str | None) -> tuple[int | None, int]:
     """The number of local processes, and the threads of each cell."""
-    workers, threads = whole_number("workers", workers, 1, MOST_WORKERS), whole_number("threads", threads, 1, 4096)
+    workers, threads = whole_number("workers", workers, 1, 4096), whole_number("threads", threads, 1, 4096)
     if scheduler is not None:
         return workers, threads or 1
     cores = threads or workers or available_cores()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lj3dkit.io.inputs import checksum
-from lj3dkit.jobs.records import Record
+from lj3dkit.jobs import Record
 
 RECORD = "cell.json"
 TABLES = ("index.html", "cells.csv", "radial.csv", "distances.csv", "similarity.csv")

@@ -10,18 +10,15 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lj3dkit import Contacts, InputError, ReadOptions, Structure, load_result
+from lj3dkit import Contacts, InputError, ReadOptions, Structure, load_result, save
 from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import CellInput, cell_seed
 from lj3dkit.batch.store import RECORD, Store, files_of
-from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.text import existing_file
-from lj3dkit.jobs.fingerprints import Fingerprint, with_located_files
-from lj3dkit.jobs.records import Record, reason
-from lj3dkit.jobs.workspace import new_scratch
-from lj3dkit.pipeline import check_settings, chosen_outputs, read, run, save
+from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, reason
+from lj3dkit.pipeline import chosen_outputs, read, run
 from lj3dkit.registry import Registry
-from lj3dkit.settings import Settings, make_settings
+from lj3dkit.settings import Settings
 
 # With less, the average megabase takes part in no contact at all.
 BASES_PER_CONTACT, FEWEST_CONTACTS = 2_000_000, 20
@@ -53,16 +50,12 @@ class Outcome:
 def make_plan(
     write: str | Iterable[str] | None, track: str | Path | None, min_contacts: int | None, options: dict[str, Any]
 ) -> Plan:
-    """Check all that can be checked without a cell, so that one mistake is not reported once for each."""
-    settings = with_located_files(make_settings(**options))
+    settings = checked_settings(**options)
     reading = {name: value for name, value in settings.reading.items() if name != "cell"}
     settings = replace(settings, path=None, sha256=None, reading=reading)
-    check_settings(settings, registry := Registry(settings.plugins))
-    if (checked := ReadOptions.given(reading)).assembly:
-        assembly_sizes(checked.assembly)
     track, outputs = None if track is None else os.path.abspath(existing_file(track)), sorted(chosen_outputs(write))
-    methods = [entry.thing for entry in registry.entries["method"].values()]  # they may name files too
-    fingerprint = Fingerprint.of([replace(settings, reading={}), checked, track, outputs, methods])
+    methods = [entry.thing for entry in Registry(settings.plugins).entries["method"].values()]  # may name files
+    fingerprint = Fingerprint.of([replace(settings, reading={}), ReadOptions.given(reading), track, outputs, methods])
     return Plan(settings, track, outputs, min_contacts, fingerprint)
 
 

@@ -17,9 +17,7 @@ from lj3dkit.harness.suite import find_suite, read_suite
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.tables import write_csv
-from lj3dkit.jobs.executor import DIED
-from lj3dkit.jobs.records import Record
-from lj3dkit.jobs.workspace import open_workspace, private_folder
+from lj3dkit.jobs import DIED, Record, open_workspace, private_folder
 from lj3dkit.parameters import refuse_unknown
 
 MARK, CSV, TABLES = "bench.json", "results.csv", "results.md"

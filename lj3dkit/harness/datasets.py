@@ -10,7 +10,7 @@ import numpy as np
 import lj3dkit
 from lj3dkit import Contacts, InputError, Measured, Structure
 from lj3dkit.harness.suite import Dataset
-from lj3dkit.jobs.fingerprints import Fingerprint
+from lj3dkit.jobs import Fingerprint
 from lj3dkit.simulation.sampling import add_false_contacts
 
 HOLDOUT = 0.1

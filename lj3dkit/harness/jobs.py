@@ -16,11 +16,9 @@ from lj3dkit import InputError, ReadOptions
 from lj3dkit.harness.suite import DATA_VARIABLE, PUBLIC, SHIPPED, Competitor, Dataset, Suite, listed
 from lj3dkit.io.contacts.triplets import bed_beside
 from lj3dkit.io.inputs import checksum, map_texts
-from lj3dkit.jobs.fingerprints import Fingerprint, located
+from lj3dkit.jobs import Fingerprint, checked_settings, located
 from lj3dkit.parameters import refuse_unknown
-from lj3dkit.pipeline import check_settings
 from lj3dkit.registry import Registry
-from lj3dkit.settings import make_settings
 from lj3dkit.sizes import parse_size
 
 MAX_JOBS = 100_000
@@ -145,7 +143,7 @@ def _checked(name: str, method: Competitor, suite: Suite) -> Competitor:
         method = replace(method, method=name)
     for point in _points(method):
         parameters = _located(method.set | point, suite)
-        check_settings(make_settings(method=method.method, parameters=parameters, **method.parts), registry)
+        checked_settings(registry, method=method.method, parameters=parameters, **method.parts)
     return method
 
 

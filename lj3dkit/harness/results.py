@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit import InputError, rmsd
-from lj3dkit.analysis.comparison import match_loci
+from lj3dkit import InputError, match_loci, rmsd
 from lj3dkit.analysis.heldout import BANDS
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.scoring import read_models

@@ -8,8 +8,7 @@ from lj3dkit.harness.datasets import prepare
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.programs import find_program, output_path, run_program
 from lj3dkit.harness.scoring import score
-from lj3dkit.jobs.records import Record, reason
-from lj3dkit.jobs.workspace import new_scratch
+from lj3dkit.jobs import Record, new_scratch, reason
 
 # The run is recorded before it is scored, so that a fault in scoring never costs a long run.
 RUN, SCORES = "run.json", "scores.json"

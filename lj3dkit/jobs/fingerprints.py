@@ -10,11 +10,14 @@ from typing import Any
 
 import msgspec
 
-from lj3dkit import Lj3dkitError
+from lj3dkit import Lj3dkitError, ReadOptions
+from lj3dkit.folding.recipe import check_settings
+from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.inputs import checksum, map_texts, named_files
 from lj3dkit.io.text import existing_file, is_number
-from lj3dkit.settings import Settings
+from lj3dkit.registry import Registry
+from lj3dkit.settings import Settings, make_settings
 
 
 @dataclass(frozen=True)
@@ -65,8 +68,12 @@ def located(values: Any, folder: str | os.PathLike[str] = "") -> Any:
     return map_texts(values, absolute)
 
 
-def with_located_files(settings: Settings) -> Settings:
-    """Absolute paths in every parameter and option that names a file."""
+def checked_settings(registry: Registry | None = None, **options: Any) -> Settings:
+    """The options of `fold`, with absolute paths. A mistake is refused here, so that not every job reports it."""
+    settings = make_settings(**options)
+    check_settings(settings, registry or Registry(settings.plugins))
+    if assembly := ReadOptions.given(settings.reading).assembly:
+        assembly_sizes(assembly)
     parts = {
         role: tuple(replace(part, parameters=located(dict(part.parameters))) for part in parts)
         for role, parts in (*settings.parts.items(), ("", settings.add))
