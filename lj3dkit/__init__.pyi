@@ -10,6 +10,8 @@ from .analysis.distances import weights_at as weights_at
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.fit import bond_length as bond_length
 from .analysis.fit import contacts_satisfied as contacts_satisfied
+from .analysis.fluctuations import contact_probabilities as contact_probabilities
+from .analysis.fluctuations import locus_distances as locus_distances
 from .analysis.heldout import held_out_error as held_out_error
 from .analysis.imaging import Measured as Measured
 from .analysis.imaging import imaging_agreement as imaging_agreement
@@ -105,3 +107,4 @@ from .terms import Field as Field
 from .terms import ListedPairs as ListedPairs
 from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
+from .thermal import sample as sample

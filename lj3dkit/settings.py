@@ -1,5 +1,6 @@
 """What the user asked for, alike from the command line, Python and run.toml."""
 
+import copy
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -120,11 +121,15 @@ def _parameters(changes: Mapping[str, Any] | Iterable[str]) -> dict[str, Any]:
     return {key.strip(): value.strip() for key, _, value in split}
 
 
-def _read_config(path: str | Path, plugins: tuple[str, ...]) -> dict[str, Any]:
-    try:
-        stored = tomllib.loads(existing_file(path).read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not TOML: {error}") from None
+def _read_config(path: str | Path | dict[str, Any], plugins: tuple[str, ...]) -> dict[str, Any]:
+    """From a run.toml, or from the `settings` of a Result."""
+    if isinstance(path, dict):
+        stored, path = copy.deepcopy(path), "run.toml"
+    else:
+        try:
+            stored = tomllib.loads(existing_file(path).read_text(encoding="utf-8-sig"))
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} is not TOML: {error}") from None
     if stored.get("format_version", CONFIG_VERSION) not in range(1, CONFIG_VERSION + 1):
         raise InputError(f"{path} has format version {stored['format_version']}; upgrade lj3dkit to read it")
     stored = restore_paths(stored, path, plugins)

@@ -51,4 +51,5 @@ class Summary(TypedDict, total=False):
     contacts_satisfied: float
     unsupported_beads: int
     per_bead: dict[str, dict[str, float]]
+    thermal: dict[str, float]
     notes: list[str]

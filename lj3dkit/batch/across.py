@@ -11,9 +11,9 @@ import numpy as np
 
 from lj3dkit import Bins, Chromosome, Structure, split_copies
 from lj3dkit.analysis.distances import all_pairs
-from lj3dkit.batch.locus_pairs import LocusPair
 from lj3dkit.batch.similarity import correlations
 from lj3dkit.genome import name_key
+from lj3dkit.io.locus_pairs import LocusPair
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size

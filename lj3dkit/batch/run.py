@@ -14,10 +14,10 @@ from tqdm import tqdm
 from lj3dkit import InputError, Structure
 from lj3dkit.batch.across import write_across
 from lj3dkit.batch.cells import CellInput, cell_seed, find_cells
-from lj3dkit.batch.locus_pairs import LocusPair, chosen_pairs
 from lj3dkit.batch.store import RECORD, TABLES, Store
 from lj3dkit.batch.work import Outcome, make_plan, process_cell
 from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.locus_pairs import LocusPair, chosen_pairs
 from lj3dkit.io.stored_paths import without_folders
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.tracks import listed

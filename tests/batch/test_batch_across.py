@@ -7,8 +7,8 @@ from scipy.spatial.distance import pdist
 
 from lj3dkit import Bins, Chromosome, InputError, Structure
 from lj3dkit.batch import across
-from lj3dkit.batch.locus_pairs import chosen_pairs
 from lj3dkit.batch.similarity import BLOCK, correlations
+from lj3dkit.io.locus_pairs import chosen_pairs
 
 MB = 1_000_000
 

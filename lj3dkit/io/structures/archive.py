@@ -18,7 +18,7 @@ ARCHIVE = "ensemble.npz"
 VERSION = 1
 MAX_STORED_CONTACTS = 2_000_000
 _CONTACT_COLUMNS = {"chrom1": "i2", "pos1": "i8", "chrom2": "i2", "pos2": "i8", "count": "f8"}
-_CONTACT_COLUMNS |= {"phase1": "i1", "phase2": "i1"}
+_CONTACT_COLUMNS |= {"phase1": "i1", "phase2": "i1", "weight": "f8"}
 
 
 def to_json(content: Any, indent: int | None = None) -> str:

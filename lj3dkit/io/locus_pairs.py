@@ -1,4 +1,4 @@
-"""The pairs of loci that the user wants measured in every cell."""
+"""The pairs of loci that the user wants measured."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from lj3dkit import InputError, find_chromosomes
+from lj3dkit.errors import InputError
+from lj3dkit.genome import find_chromosomes
 from lj3dkit.io.text import read_table
 from lj3dkit.sizes import parse_size
 
