@@ -38,5 +38,6 @@ ROLES = {
     "add": "energy",
     "sampler": "sampler",
     "selector": "selector",
+    "score": "score",
 }
-LISTS = ("filter", "add", "sampler")
+LISTS = ("filter", "add", "sampler", "score")

@@ -43,6 +43,7 @@ class Method:
     filter: tuple[Part, ...] | None = None
     phaser: Part | None = None
     start: Part | None = None
+    score: tuple[Part, ...] = ()  # applied to the selected model, for the summary
     scans: tuple[Scan, ...] = ()  # run in order, each with the winners so far
     while_scanning: Mapping[str, Any] = field(default_factory=dict)  # quicker settings for a scan's trials
     consensus: bool = False  # it is for bulk maps, so a model stands for a population

@@ -41,8 +41,8 @@ def fold(
     """Fold `contacts` (anything that `read_contacts` takes), and write the result folder if `output` is given.
 
     `options` are those of the command: `method`, `resolution`, `models`, `seed`, `ploidy`, `single_copy`, a plugin for
-    any role (`filter`, `phaser`, `start`, `schedule`, `imputer`, `energy`, `add`, `sampler`, `selector`), `parameters`
-    (for `--set`: `{"energy.n": 2}`), `plugins`, `config`, and the fields of `ReadOptions`, such as `chrom`.
+    any role (`filter`, `phaser`, `start`, `schedule`, `imputer`, `energy`, `add`, `sampler`, `selector`, `score`),
+    `parameters` (for `--set`: `{"energy.n": 2}`), `plugins`, `config`, and the fields of `ReadOptions`.
     """
     settings, outputs = make_settings(**options), chosen_outputs(write)
     threads = whole_number("threads", threads, 1, 4096) or available_cores()

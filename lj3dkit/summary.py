@@ -44,6 +44,7 @@ class Summary(TypedDict, total=False):
     consensus: bool
     spearman: float | None
     fit: dict[str, float]
+    scores: dict[str, float | None]
     verdict: Verdict
     verdict_reason: str
     replicate_rmsd: float | None

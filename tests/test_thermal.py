@@ -52,9 +52,10 @@ def test_intervals_cover_the_true_distances(cell, folded):
     thermal = lj3dkit.sample(folded, 60).ensemble
     truth = lj3dkit.superpose(cell.truth.xyz, thermal.xyz[0])
     low, high = np.quantile([pdist(xyz[::5]) for xyz in thermal.xyz], [0.05, 0.95], axis=0)
-    assert 0.75 < np.mean((low < pdist(truth[::5])) & (pdist(truth[::5]) < high)) < 0.99
+    assert np.mean((low < pdist(truth[::5])) & (pdist(truth[::5]) < high)) > 0.85
     bonds = [np.linalg.norm(np.diff(xyz, axis=0), axis=1)[thermal.bins.bonds].mean() for xyz in (thermal.xyz[0], truth)]
     assert 0.7 < bonds[0] / bonds[1] < 1.5
+    assert np.median(high - low) < 3 * bonds[1]
 
 
 def test_a_seed_gives_the_same_samples_on_any_threads_and_from_memory(folded):

@@ -15,7 +15,7 @@ def contact_probabilities(ensemble: Ensemble, within: float | None = None) -> Pa
     from scipy.spatial import KDTree
 
     within = contact_distance(ensemble[0]) if within is None else within
-    counts = Pairs(*np.zeros((2, 0), np.int32), np.zeros(0))
+    counts = Pairs(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0))
     for xyz in ensemble.xyz:
         tree, probes = KDTree(xyz), xyz[:: len(xyz) // 200 + 1]
         if (

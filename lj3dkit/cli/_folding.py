@@ -23,6 +23,7 @@ _OPTIONS = (
     click.option("--sampler", metavar="NAME", multiple=True, help="Replace the method's moves; repeat to mix."),
     click.option("--selector", metavar="NAME", help="Replace the method's choice among models."),
     click.option("--schedule", metavar="NAME", help="Replace the method's schedule."),
+    click.option("--score", metavar="NAME", multiple=True, help="Put this score in the summary; repeatable."),
     click.option("--set", "parameters", metavar="PART.NAME=VALUE", multiple=True, help="Such as energy.n=2."),
     click.option("--config", metavar="run.toml", help="Take settings from a file; options override it."),
     click.option("--plugin", "plugins", metavar="FILE.py", multiple=True, help="Load plugins from a file."),

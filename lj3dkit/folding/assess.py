@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lj3dkit.analysis.fit import contacts_satisfied, frequency_spearman
+from lj3dkit.analysis.scores import Evidence, score_numbers
 from lj3dkit.contacts import Contacts
 from lj3dkit.folding.build import Built
 from lj3dkit.folding.layout import Layout, accuracy_note, infer_haplotypes, lone_haplotypes
@@ -55,6 +56,9 @@ def assess(layout: Layout, built: Built, selected: int, consensus: bool) -> Asse
         copies=dict(copies.found),
     )
     notes = [f"Fit: {', '.join(f'{name} = {value:.4g}' for name, value in fit.items())}."] * bool(fit)
+    if scores := {part.entry.name: part.plugin for part in problem.recipe.all("score")}:
+        numbers = score_numbers(scores, Evidence(replace(ensemble[selected], values=values), contacts))
+        summary["scores"] = {name: number if math.isfinite(number) else None for name, number in numbers.items()}
     if copies.only is not None:
         summary |= Summary(single_copy=copies.single, single_copy_haplotypes=lone_haplotypes(copies))
     if copies.arbitrary:

@@ -218,3 +218,11 @@ def test_bulk_methods_use_stored_weights_and_the_run_repeats(tmp_path):
     assert lj3dkit.rmsd(balanced.structure.xyz, helix) < 0.02 < 0.15 < lj3dkit.rmsd(raw.structure.xyz, helix)
     assert any("weights" in note for note in balanced.summary["notes"])
     assert np.array_equal(lj3dkit.fold(config=tmp_path / "out/run.toml").ensemble.xyz, balanced.ensemble.xyz)
+
+
+def test_a_score_goes_into_the_summary(tmp_path):
+    file = plugin(tmp_path, "score", "def score(self, structure, evidence): return radius_of_gyration(structure.xyz)")
+    result = lj3dkit.fold(CELL, plugins=file, score="mine", **QUICK)
+    assert result.summary["scores"] == {
+        "mine": pytest.approx(result.structure.xyz.std(axis=0).dot(result.structure.xyz.std(axis=0)) ** 0.5)
+    }
