@@ -20,11 +20,11 @@ from lj3dkit.settings import make_settings
 
 def check_plugin(plugin: type | Method, parameters: Mapping[str, Any] | None = None) -> None:
     """Raise a PluginError that lists every fault of a plugin's class or a Method. It need not be registered."""
-    kinds = [kind for kind, about in KINDS.items() if any(hasattr(plugin, call) for call in about.calls)]
-    if not kinds and not isinstance(plugin, Method):
+    offered = (kind for kind, about in KINDS.items() if any(hasattr(plugin, call) for call in about.calls))
+    if not (kind := "method" if isinstance(plugin, Method) else next(offered, None)):
         calls = ", ".join(call for about in KINDS.values() for call in about.calls)
         raise PluginError(f"{plugin!r} is no plugin; it needs one of the methods {calls}")
-    entry = Entry(kinds[0] if kinds else "method", getattr(plugin, "__name__", "unregistered"), plugin, "memory", "")
+    entry = Entry(kind, getattr(plugin, "__name__", "unregistered"), plugin, "memory", "")
     check_entry(entry)
     registry = Registry()
     registry.entries[entry.kind][entry.name] = entry
