@@ -18,7 +18,7 @@ from lj3dkit.io import thermal_files as files
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.locus_pairs import chosen_pairs
-from lj3dkit.io.results import load_result
+from lj3dkit.io.results import DISTANCES, MAP, SAMPLES, load_result
 from lj3dkit.io.stored_paths import public_result
 from lj3dkit.io.structures.archive import write_archive
 from lj3dkit.io.tables import write_csv
@@ -94,7 +94,7 @@ def sample_files(
 ) -> tuple[list[tuple], list[Path]]:
     """The command `sample`. Returns the rows of distances, and the files written."""
     folder, loci = Path(output or result), chosen_pairs(pairs, pairs_file)
-    wanted = {files.SAMPLES: True, files.DISTANCES: loci, files.MAP: with_map}
+    wanted = {SAMPLES: True, DISTANCES: loci, MAP: with_map}
     targets = [folder / name for name, is_wanted in wanted.items() if is_wanted]
     protect_inputs([result, pairs_file], targets)
     for target in targets:
@@ -104,10 +104,10 @@ def sample_files(
     thermal = sample(result, **options)
     rows = files.distance_rows(thermal.ensemble, loci, within) if loci else []
     if with_map:
-        files.write_map(thermal.ensemble, folder / files.MAP, within, overwrite)
+        files.write_map(thermal.ensemble, folder / MAP, within, overwrite)
     if rows:
-        write_csv(folder / files.DISTANCES, files.DISTANCE_COLUMNS, rows, overwrite)
-    with atomic_file(folder / files.SAMPLES, overwrite) as scratch:
+        write_csv(folder / DISTANCES, files.DISTANCE_COLUMNS, rows, overwrite)
+    with atomic_file(folder / SAMPLES, overwrite) as scratch:
         write_archive(public_result(thermal, folder), scratch)
     return rows, targets
 

@@ -81,10 +81,10 @@ def test_the_files_agree_with_the_samples(cli, folded, tmp_path):
     )
     assert cli(*words).exit_code == 0
     xyz = lj3dkit.load_result(tmp_path / "thermal-ensemble.npz").ensemble.xyz
-    [row] = csv.DictReader((tmp_path / "distances.csv").open())
+    [row] = csv.DictReader((tmp_path / "thermal-distances.csv").open())
     assert float(row["median"]) == pytest.approx(np.median(np.linalg.norm(xyz[:, 4] - xyz[:, 12], axis=1)), abs=1e-4)
     touching = np.mean([pdist(model) <= 1 for model in xyz], axis=0)
-    assert np.loadtxt(tmp_path / "contact-probability.bg2", usecols=6) == pytest.approx(touching[touching > 0])
+    assert np.loadtxt(tmp_path / "thermal-map.bg2", usecols=6) == pytest.approx(touching[touching > 0])
     assert "--overwrite" in cli(*words).output
 
 

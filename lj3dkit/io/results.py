@@ -23,6 +23,7 @@ __all__ = ["FORMATS", "check_destination", "check_folder", "load_result", "resul
 FORMATS = ("3dg", "cif", "pdb")
 # These two make a folder a result, so they are the first to go and the last to arrive.
 _MARKS = (ARCHIVE, "summary.json")
+SAMPLES, DISTANCES, MAP = "thermal-ensemble.npz", "thermal-distances.csv", "thermal-map.bg2"  # written by `sample`
 OWN_FILES = (
     *_MARKS,
     "run.toml",
@@ -30,6 +31,7 @@ OWN_FILES = (
     "movie.pml",
     "report.html",
     "haplotypes.pairs.gz",
+    *(SAMPLES, DISTANCES, MAP),
 )
 
 

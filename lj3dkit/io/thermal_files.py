@@ -13,7 +13,6 @@ from lj3dkit.io.locus_pairs import LocusPair
 from lj3dkit.structure import Ensemble
 
 DISTANCE_COLUMNS = ("chrom1", "pos1", "chrom2", "pos2", "median", "p5", "p95", "contact_probability")
-SAMPLES, DISTANCES, MAP = "thermal-ensemble.npz", "distances.csv", "contact-probability.bg2"
 
 
 def distance_rows(ensemble: Ensemble, pairs: Sequence[LocusPair], within: float | None = None) -> list[tuple]:
