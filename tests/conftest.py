@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -48,3 +50,14 @@ def in_process(monkeypatch):
         yield SimpleNamespace(run=lambda function, jobs: ((job, function(job)) for job in jobs), close=lambda: None)
 
     monkeypatch.setattr("lj3dkit.jobs.workspace.open_executor", open_executor)
+
+
+@pytest.fixture
+def pymol():
+    """Run PyMOL in a folder, and return what it prints."""
+    if not (program := shutil.which("pymol")):
+        pytest.skip("PyMOL is not on PATH")
+    # Debian's launcher runs the first python3 on PATH. That must be the one beside it, and not a virtual environment's.
+    env = os.environ | {"PATH": os.pathsep.join([os.path.dirname(program), os.environ["PATH"]])}
+    options = {"env": env, "text": True, "stderr": subprocess.STDOUT}
+    return lambda folder, *words: subprocess.check_output([program, "-cq", *words], cwd=folder, **options)

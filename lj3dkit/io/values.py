@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from xopen import xopen
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.polymer import radial_position
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
@@ -68,6 +69,8 @@ def write_bedgraph(
         if haplotype < 0 or copy in ("mean", COPY_SUFFIXES[haplotype]):
             chosen.setdefault(chromosome, []).append(beads.start + np.flatnonzero(np.isfinite(values[beads])))
     with atomic_file(path, overwrite) as scratch, xopen(scratch, "wt", threads=0) as file:
+        if copy != "mean" and (remark := arbitrary_remark(structure)):
+            file.write(f"# {remark}.\n")
         for chromosome, parts in chosen.items():
             kept = np.concatenate(parts)
             start, first, slot = np.unique(bins.start[kept], return_index=True, return_inverse=True)

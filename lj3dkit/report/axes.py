@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import FuncFormatter, NullLocator
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.genome import split_copies
+from lj3dkit.structure import Structure
 
 BLUE, ORANGE, GREY = "#2166ac", "#e08214", "#777777"
 MAX_NAMES = 26
@@ -48,6 +50,14 @@ def name_chromosomes(axis: Axis, names: Sequence[str], places: np.ndarray, rotat
             ticks.append(float(np.mean(own)))
             labels.append(literal(name.removeprefix("chr")[:12] or name))
     axis.set_ticks(ticks[1:], labels, fontsize=8, rotation=rotation)
+
+
+def note_copies(ax: Axes, structure: Structure) -> None:
+    """For a plot that names copies: say below it if their labels are arbitrary."""
+    if remark := arbitrary_remark(structure):
+        ax.annotate(
+            remark, (0.5, 0), (0, -2), ax.xaxis.label, "offset points", ha="center", va="top", color=GREY, size=7
+        )
 
 
 def say(ax: Axes, text: str) -> Axes:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from lj3dkit.report.axes import given_or_new, literal, name_chromosomes, plain_numbers
+from lj3dkit.report.axes import given_or_new, literal, name_chromosomes, note_copies, plain_numbers
 from lj3dkit.report.colours import unit_name
 from lj3dkit.report.parts import beads_of, contacts_among, part
 from lj3dkit.result import Result
@@ -59,4 +59,5 @@ def plot_distance_map(result: Result, ax: Axes | None = None, *, chrom: str | No
         name_chromosomes(ax.xaxis, bins.names, middles, rotation=90)
         name_chromosomes(ax.yaxis, bins.names, middles)
     ax.set(xlim=(low, high), ylim=(high, low), xlabel=label, ylabel=label, title="Distances and contacts")
+    note_copies(ax, result.structure)
     return ax

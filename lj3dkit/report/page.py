@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
@@ -47,11 +48,12 @@ def write_report(
     structure = with_track(result.structure, track)
     step = -(-len(structure.bins) // VIEW_BEADS)
     thinned = f"The view is thinned to one bead in {step} of {len(structure.bins):,}; the model files hold them all."
-    view = _view_data(structure, step, track)
+    view, remark = _view_data(structure, step, track), arbitrary_remark(structure)
     page = Template(_asset("page.html")).substitute(
         title=escape(input_name(result)),
         style=_asset("page.css"),
         summary=summary_html(result),
+        copies=remark and f"{remark}.",
         thinned=thinned if step > 1 else "",
         figures="\n".join(_figure(result, plot) for plot in PLOTS),
         data=json.dumps(view).replace("<", r"\u003c"),  # so that no name can close the script element

@@ -1,5 +1,7 @@
 """Parts of a structure, for plots and views that cannot show every bead."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lj3dkit.contacts import Pairs
@@ -25,7 +27,7 @@ def part(structure: Structure, beads: np.ndarray) -> Structure:
     names = tuple(bins.names[chain] for chain in chains)
     kept = Bins(names, np.append(first, len(beads)), bins.start[beads], bins.end[beads], bins.resolution)
     values = {name: column[beads] for name, column in structure.values.items()}
-    return Structure(kept, structure.xyz[beads], structure.unit, values)
+    return replace(structure, bins=kept, xyz=structure.xyz[beads], values=values)
 
 
 def contacts_among(result: Result, beads: np.ndarray, group: int = 1) -> Pairs:

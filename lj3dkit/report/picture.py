@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import atomic_file
@@ -67,8 +68,9 @@ def write_picture(
     colouring = choose_colouring(coloured, colour)
     colouring = replace(colouring, label=label or track_label(colouring.label, track))
     index = colouring.index[np.searchsorted(basis, beads)]
-    remark = f"Not drawn: {left_out:,} beads in long stretches without contacts" if left_out else ""
-    key = _legend(colouring, index, coloured.bins.names, size, remark) if legend else Image.new("RGB", (size, 0))
+    remarks = [f"Not drawn: {left_out:,} beads in long stretches without contacts"] if left_out else []
+    remarks += filter(None, [arbitrary_remark(structure)])
+    key = _legend(colouring, index, coloured.bins.names, size, remarks) if legend else Image.new("RGB", (size, 0))
     bonds = shown.bins.bonds[np.diff(beads)[shown.bins.bonds] == 1]
     with atomic_file(path, overwrite) as scratch:
         tubes = Tubes(shown, bonds, colouring.palette[index], size, slab)
@@ -93,10 +95,12 @@ def _above(picture: Image.Image, legend: Image.Image) -> Image.Image:
     return Image.fromarray(np.vstack([np.asarray(picture), np.asarray(legend)])) if legend.height else picture
 
 
-def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int, remark: str) -> Image.Image:
+def _legend(
+    colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int, remarks: list[str]
+) -> Image.Image:
     text = max(9, width // 52)
     line, font = round(1.5 * text), ImageFont.load_default(text)
-    image = Image.new("RGB", (width, line * (_LEGEND_NAMES + 5)), "white")
+    image = Image.new("RGB", (width, line * (_LEGEND_NAMES + 6)), "white")
     pen = ImageDraw.Draw(image)
     if colouring.values is None:
         keys = [(names[chain][:24], tuple(colouring.palette[chain])) for chain in np.unique(index)[:_LEGEND_NAMES]]
@@ -115,5 +119,6 @@ def _legend(colouring: Colouring, index: np.ndarray, names: tuple[str, ...], wid
         pen.rectangle((x, y + 1, x + text, y + text), colour)
         pen.text((x + line, y), name, "black", font)
     bottom = top + line * -(-len(keys) // columns)
-    pen.text((width // 2, bottom), remark, "gray", font, anchor="ma")
-    return image.crop((0, 0, width, bottom + line * bool(remark) + text // 2))
+    for row, remark in enumerate(remarks):
+        pen.text((width // 2, bottom + row * line), remark, "gray", font, anchor="ma")
+    return image.crop((0, 0, width, bottom + line * len(remarks) + text // 2))

@@ -11,7 +11,17 @@ from lj3dkit.analysis.polymer import contact_probability, radial_position
 from lj3dkit.analysis.superposition import pairwise_rmsd
 from lj3dkit.analysis.theta import THETA_CLASSES, gaussian_theta, theta_classes
 from lj3dkit.analysis.unmapped import unmapped_beads
-from lj3dkit.report.axes import BLUE, GREY, ORANGE, given_or_new, literal, name_chromosomes, plain_numbers, say
+from lj3dkit.report.axes import (
+    BLUE,
+    GREY,
+    ORANGE,
+    given_or_new,
+    literal,
+    name_chromosomes,
+    note_copies,
+    plain_numbers,
+    say,
+)
 from lj3dkit.report.colours import chain_colours, unit_name
 from lj3dkit.report.parts import beads_of, contacts_among, part
 from lj3dkit.result import Result
@@ -39,6 +49,7 @@ def plot_theta_classes(result: Result, ax: Axes | None = None, *, chrom: str | N
         where += f", {most:,} strongest pairs"
     ax.set(title=literal(f"θ classes ({where})"), ylabel="Share of the class's pairs (%)")
     ax.set_xlabel(literal(f"Distance ({unit_name(structure)})"))
+    note_copies(ax, result.structure)
     if len(beads) < 2:
         return say(ax, "The chain has one bead")
     classes = theta_classes(structure, gaussian_theta(pairs, structure.bins))
@@ -168,4 +179,5 @@ def plot_radial_position(result: Result, ax: Axes | None = None, *, chrom: str |
         ax.set_xlabel("Chromosome")
         ax.legend(loc="lower right", ncols=2)
     ax.set(title="Radial position", ylabel="Distance from the centre (mean = 1)", ylim=(0, None))
+    note_copies(ax, result.structure)
     return ax

@@ -4,22 +4,24 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
+from lj3dkit.analysis.fit import bond_length
 from lj3dkit.io.atomic import atomic_file
-from lj3dkit.io.structures.atoms import chain_ids
+from lj3dkit.io.structures.atoms import angstroms, chain_ids
 from lj3dkit.report.colours import chain_colours, hex_colours
 from lj3dkit.result import Result
+
+TUBE = 0.58  # its width, in median bonds
 
 _PYMOL = """\
 # Opens the model as tubes, one object per chromosome: pymol model.pml
 # Press play to turn it. To colour by the B-factor column: spectrum b, blue_white_red
-/import os; cmd.cd(os.path.dirname(os.path.abspath(__script__)))
+{remark}/import os; cmd.cd(os.path.dirname(os.path.abspath(__script__)))
 set ignore_case_chain, off
 load {model}, beads
-# PyMOL bonds beads that merely lie close. The tubes follow the residue numbers instead.
-unbond beads, beads
 hide everything, beads
 set cartoon_trace_atoms, 1
-set cartoon_tube_radius, 1.1
+set cartoon_tube_radius, {radius:.3g}
 set cartoon_sampling, {sampling}
 set cartoon_tube_quality, {sides}
 set hash_max, {grid}
@@ -47,11 +49,11 @@ set cache_frames, 0
 _CHIMERAX = """\
 # Opens the model as tubes, with a name for each chromosome: chimerax model.cxc
 # To turn it: turn y 2 180. To colour by the B-factor column: color bfactor
-open {model} autoStyle false
+{remark}open {model} autoStyle false
 hide atoms
 hide pseudobonds
 cartoon
-cartoon style width 2.2 thickness 2.2 xsection round
+cartoon style width {width:.3g} thickness {width:.3g} xsection round
 {chains}
 set bgColor white
 lighting soft
@@ -74,10 +76,13 @@ def write_viewer_scripts(result: Result, folder: str | Path, *, overwrite: bool 
         pymol[1], chimerax[1] = f"spectrum count, rainbow, {name}", "rainbow"
     # Ray tracing slows with every triangle, and a genome's tubes are too thin for the detail to show.
     sampling, sides, grid = (7, 9, 100) if len(bins) < 2_000 else (2, 6, 300) if len(bins) < 20_000 else (1, 5, 300)
+    structure, remark = result.structure, arbitrary_remark(result.ensemble)
+    width = TUBE * (bond_length(structure) or 1.0) * angstroms(structure, for_pdb=model == "model.pdb")
+    common = {"model": model, "remark": remark and f"# {remark}.\n", "width": width, "radius": width / 2}
     scripts = {
-        "model.pml": _PYMOL.format(model=model, chains="\n".join(pymol), sampling=sampling, sides=sides, grid=grid),
+        "model.pml": _PYMOL.format(**common, chains="\n".join(pymol), sampling=sampling, sides=sides, grid=grid),
         "movie.pml": _MOVIE,
-        "model.cxc": _CHIMERAX.format(model=model, chains="\n".join(chimerax)),
+        "model.cxc": _CHIMERAX.format(**common, chains="\n".join(chimerax)),
     }
     for name, text in scripts.items():
         with atomic_file(Path(folder, name), overwrite) as scratch:

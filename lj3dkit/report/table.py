@@ -7,6 +7,7 @@ import numpy as np
 
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
+from lj3dkit.genome import split_copies
 from lj3dkit.io.tables import write_csv
 from lj3dkit.io.values import bead_values, named_values, write_bedgraph
 from lj3dkit.structure import Structure
@@ -22,6 +23,9 @@ def write_bead_table(
     columns |= dict(zip("xyz", structure.xyz.T, strict=True)) | values
     if "support" in structure.values:
         columns["unmapped"] = unmapped_beads(structure).astype(int)
+    if structure.arbitrary_copies:
+        arbitrary = [copy >= 0 and name in structure.arbitrary_copies for name, copy in split_copies(bins.names)]
+        columns["arbitrary_copy"] = np.array(arbitrary, int)[bins.chain]
     write_csv(path, list(columns), zip(*(column.tolist() for column in columns.values()), strict=True), overwrite)
 
 

@@ -4,6 +4,7 @@ from html import escape
 from pathlib import PurePath
 from typing import Any
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.io.stored_paths import public_summary
 from lj3dkit.result import Result
 from lj3dkit.sizes import format_size
@@ -48,6 +49,7 @@ def summary_html(result: Result) -> str:
         "Contacts satisfied": None if satisfied is None or summary.get("consensus") else f"{satisfied:.1%}",
         "Frequency against distance": None if spearman is None else f"Spearman's r is {spearman:.3f} (-1 is best)",
         "Haplotypes": _haplotypes(summary.get("haplotypes")),
+        "Copy labels": arbitrary_remark(ensemble),
         "Single copies": ", ".join(summary.get("single_copy", ())),
         "Beads without support": None if bare is None else f"{bare:,} ({bare / len(bins):.1%}) have no contact",
         "Unit of length": ensemble.unit,

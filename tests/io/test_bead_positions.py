@@ -65,7 +65,7 @@ def parents(path):
     return list(dict.fromkeys(line.split()[0] for line in path.read_text().splitlines()))
 
 
-@pytest.mark.parametrize("through", ["m.3dg"])
+@pytest.mark.parametrize("through", ["m.3dg", "m.cif", "m.pdb"])
 def test_a_lone_chromosome_keeps_its_parent(tmp_path, cli, through):
     result = made_up(("1a", "1b", "X"))
     result = replace(result, summary=result.summary | {"single_copy_haplotypes": {"X": 0}})

@@ -43,7 +43,8 @@ def test_gemmi_and_biopython_read_the_same_centred_chains(tmp_path, suffix, pars
     xyz = np.array([site.atom.pos.tolist() for site in theirs.all()])
     assert_allclose([atom.coord for atom in parser().get_structure("m", path).get_atoms()], xyz, atol=1e-4)
     centred, bonds = DIPLOID.xyz - DIPLOID.xyz.mean(axis=0), DIPLOID.bins.bonds
-    scale = 3.8 / np.median(np.linalg.norm(centred[bonds + 1] - centred[bonds], axis=1))
+    scale = np.linalg.norm(xyz) / np.linalg.norm(centred)
+    assert np.linalg.norm(xyz[bonds + 1] - xyz[bonds], axis=1).max() < (5 if suffix == "cif" else 10)
     assert_allclose(xyz, centred * scale, atol=6e-4)
     b_factors = [site.atom.b_iso for site in theirs.all()]
     assert np.corrcoef(b_factors, DIPLOID.values["uncertainty"])[0, 1] > 0.9999

@@ -3,7 +3,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from io import BytesIO
 
@@ -212,14 +211,12 @@ def test_names_reach_the_viewer_scripts_only_as_plain_distinct_words(tmp_path):
         assert not any("attacked" in line for line in lines if not line.startswith((verb, "color")))
 
 
-def test_pymol_shows_named_chains_without_bonds(tmp_path):
-    if not (pymol := shutil.which("pymol")):
-        pytest.skip("PyMOL is not on PATH")
+def test_the_pymol_script_shows_named_chains(tmp_path, pymol):
     saved(ATTACK, tmp_path / "out")
-    ask = "print('=', len(cmd.get_names()), *map(cmd.count_atoms, ['rep cartoon', 'bonded']), cmd.count_frames())"
-    run = subprocess.run([pymol, "-cq", "out/model.pml", "-d", ask], cwd=tmp_path, capture_output=True, text=True)
-    assert "= 3 180 0 180" in run.stdout
-    assert "error" not in (run.stdout + run.stderr).lower()
+    ask = "print('=', len(cmd.get_names()), cmd.count_atoms('rep cartoon'), cmd.count_frames())"
+    printed = pymol(tmp_path, "out/model.pml", "-d", ask)
+    assert "= 3 180 180" in printed
+    assert "error" not in printed.lower()
     assert not list(tmp_path.rglob("attacked"))
 
 

@@ -1,23 +1,26 @@
 """Beads as the atoms of PDB and mmCIF: one chain per chromosome copy, one residue per bead, numbered from 1."""
 
-import re
 import string
 from dataclasses import dataclass
 from itertools import count, islice, product
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
 
 import numpy as np
 
+from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.fit import bond_length
 from lj3dkit.errors import InputError
 from lj3dkit.genome import MAX_BEADS, Bins
+from lj3dkit.io.structures.labels import label_items, with_labels, word
 from lj3dkit.sizes import LONGEST
 from lj3dkit.structure import Structure
 
-VERSION = 1
+VERSION = 2
 CHAIN_LETTERS = string.ascii_uppercase + string.ascii_lowercase + string.digits
-BOND = 3.8  # ångströms between the CA atoms of a protein, which viewers know how to draw
+# In ångströms. A protein's CA atoms lie 3.8 apart. gemmi breaks a trace of them at 5, and Mol* at 10.
+BOND, LONGEST_BOND, MOLSTAR_BOND = 3.8, 4.9, 10.0
+LEAST_BOND = 0.2  # the median is not shrunk further for an outlier's sake: coordinates have three decimals
 FARTHEST = 1e15  # squares of coordinates must not overflow, even in single precision
 REACH = 999.0  # PDB's coordinate columns end at -999.999
 
@@ -45,6 +48,12 @@ class Atoms:
     occupancy: np.ndarray  # 0 where the value behind the B-factor is missing
     frame: dict[str, str]  # how to undo the centring and the scaling
     segments: list[Segment]
+    title: str = ""
+
+    @property
+    def bonds(self) -> np.ndarray:
+        """Every atom that is bonded to the next one."""
+        return np.flatnonzero(self.chain[:-1] == self.chain[1:])
 
 
 def chain_ids(chains: int) -> list[str]:
@@ -57,21 +66,32 @@ def residue_numbers(bins: Bins) -> np.ndarray:
     return np.arange(1, len(bins) + 1) - bins.offsets[bins.chain]
 
 
-def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None, narrow: bool) -> Atoms:
-    """Centre and scale a structure. `narrow` fits the values to PDB's two decimals."""
-    bins, centre = structure.bins, structure.xyz.mean(axis=0)
-    reach = np.abs(structure.xyz - centre).max()
-    scale = min(BOND / (bond_length(structure) or 1.0), REACH / reach if reach else np.inf)
-    frame = {"version": VERSION, "resolution": bins.resolution, "unit": _word(structure.unit), "scale": float(scale)}
+def angstroms(structure: Structure, for_pdb: bool) -> float:
+    """The scale at which viewers trace each chain whole."""
+    bins, xyz, median = structure.bins, structure.xyz, bond_length(structure) or 1.0
+    longest = np.linalg.norm(xyz[bins.bonds + 1] - xyz[bins.bonds], axis=1).max(initial=median)
+    scale = max(min(BOND / median, LONGEST_BOND / longest), LEAST_BOND / median)
+    if for_pdb:  # Mol* closes a chain into a ring if its ends are near enough for a bond
+        spans = np.linalg.norm(xyz[bins.offsets[1:] - 1] - xyz[bins.offsets[:-1]], axis=1)
+        scale = max(scale, 1.01 * MOLSTAR_BOND / spans[spans > 1.02 * longest].min(initial=np.inf))
+    reach = np.abs(xyz - xyz.mean(axis=0)).max()
+    return float(min(scale, REACH / reach) if reach else scale)
+
+
+def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None, for_pdb: bool) -> Atoms:
+    """Centre and scale a structure. For PDB the values are fitted to its two decimals."""
+    bins, centre, scale = structure.bins, structure.xyz.mean(axis=0), angstroms(structure, for_pdb)
+    frame = {"version": VERSION, "resolution": bins.resolution, "unit": word(structure.unit), "scale": scale}
     frame |= {f"centre_{axis}": float(value) for axis, value in zip("xyz", centre, strict=True)}
+    frame |= {key: ",".join(words) for key, words in label_items(structure).items()}
     b_factor, known = np.zeros(len(bins)), np.ones(len(bins), bool)
     if values is not None:
         known = np.isfinite(values)
         low, high = (float(values[known].min()), float(values[known].max())) if known.any() else (0.0, 0.0)
-        fits = not narrow or (low >= -99 and high <= 999 and high - low >= 1)
+        fits = not for_pdb or (low >= -99 and high <= 999 and high - low >= 1)
         offset, factor = (0.0, 1.0) if fits else (low, 100 / (high - low) if high > low else 1.0)
         b_factor = (np.where(known, values, low) - offset) * factor
-        frame |= {"b_name": _word(label or "value"), "b_offset": offset, "b_scale": factor}
+        frame |= {"b_name": word(label or "value"), "b_offset": offset, "b_scale": factor}
     return Atoms(
         np.array(chain_ids(len(bins.names)))[bins.chain],
         residue_numbers(bins),
@@ -80,12 +100,8 @@ def to_atoms(structure: Structure, label: str | None, values: np.ndarray | None,
         known.astype(float),
         {key: str(value) for key, value in frame.items()},
         _segments(bins),
+        arbitrary_remark(structure),
     )
-
-
-def _word(text: str) -> str:
-    """Biopython takes `_name` and `loop_` for mmCIF syntax even within quotes."""
-    return re.sub("^_|_$", "%5F", quote(text))
 
 
 def _segments(bins: Bins) -> list[Segment]:
@@ -95,7 +111,7 @@ def _segments(bins: Bins) -> list[Segment]:
     first = np.flatnonzero(np.append(True, ~continues))
     last = np.append(first[1:], len(bins)) - 1
     columns = (bins.chain[first], residue[first], residue[last], bins.start[first], bins.end[last], width[first])
-    return [Segment(ids[c], _word(bins.names[c]), *rest) for c, *rest in np.column_stack(columns).tolist()]
+    return [Segment(ids[c], word(bins.names[c]), *rest) for c, *rest in np.column_stack(columns).tolist()]
 
 
 def from_atoms(atoms: Atoms) -> Structure:
@@ -128,7 +144,8 @@ def from_atoms(atoms: Atoms) -> Structure:
     if "b_name" in frame:
         restored = atoms.b_factor / float(frame["b_scale"]) + float(frame["b_offset"])
         values[unquote(frame["b_name"])] = np.where(atoms.occupancy > 0, restored, np.nan)[order]
-    return Structure(bins, xyz, unquote(frame["unit"]), values)
+    structure = Structure(bins, xyz, unquote(frame["unit"]), values)
+    return with_labels(structure, {key: text.split(",") for key, text in frame.items()})
 
 
 def parse_segment(words: list[str]) -> Segment:

@@ -1,5 +1,6 @@
 """PDB files. Remarks carry what the format has no field for: the loci and the scale."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import IO
 
@@ -30,32 +31,51 @@ def write_pdb(atoms: Atoms, file: IO[str]) -> None:
     from Bio.PDB.PDBIO import PDBIO
     from Bio.PDB.StructureBuilder import StructureBuilder
 
-    file.writelines(f"{FRAME}{key} {value}\n" for key, value in atoms.frame.items())
+    molecules = enumerate({segment.chain: segment.chromosome for segment in atoms.segments}.items(), 1)
+    names = [
+        (f"MOL_ID: {number};", f"MOLECULE: {name[:57]};", f"CHAIN: {chain};") for number, (chain, name) in molecules
+    ]
+    _write_continued(file, "TITLE", [atoms.title])
+    _write_continued(file, "COMPND", [text for texts in names for text in texts])
+    file.writelines(f"{FRAME}{key} {word}\n" for key, text in atoms.frame.items() for word in text.split(","))
     file.write(f"REMARK 999 COLUMNS {' '.join(Segment._fields)}\n")
     file.writelines(f"{SEGMENT}{' '.join(map(str, segment))}\n" for segment in atoms.segments)
     builder = StructureBuilder()
     builder.init_structure("model")
     builder.init_model(0)
     builder.init_seg("    ")
-    columns = (atoms.chain, atoms.residue, atoms.xyz, atoms.b_factor, atoms.occupancy)
-    for chain, residue, xyz, b_factor, occupancy in zip(*(column.tolist() for column in columns), strict=True):
+    serials = np.arange(len(atoms.chain)) + (atoms.residue == 1).cumsum()  # the end of each chain takes one too
+    columns = (atoms.chain, atoms.residue, atoms.xyz, atoms.b_factor, atoms.occupancy, serials)
+    for chain, residue, xyz, b_factor, occupancy, serial in zip(*(each.tolist() for each in columns), strict=True):
         if residue == 1:
             builder.init_chain(chain)
         builder.init_residue("GLY", " ", residue, " ")
-        builder.init_atom("CA", xyz, b_factor, occupancy, " ", " CA ", element="C")
+        builder.init_atom("CA", xyz, b_factor, occupancy, " ", " CA ", serial, element="C")
     writer = PDBIO()
     writer.set_structure(builder.get_structure())
-    writer.save(file)
+    writer.save(file, write_end=False, preserve_atom_numbering=True)
+    # Biopython has no bonds. PyMOL guesses none between atoms that have these records.
+    is_first = atoms.residue == 1
+    for serial, first, last in zip(serials.tolist(), is_first.tolist(), np.roll(is_first, -1).tolist(), strict=True):
+        if not (first and last):
+            file.write(f"CONECT{serial:5}{'' if first else f'{serial - 1:5}'}{'' if last else f'{serial + 1:5}'}\n")
+    file.write("END   \n")
+
+
+def _write_continued(file: IO[str], record: str, texts: list[str]) -> None:
+    lines = [line for text in texts for line in textwrap.wrap(text, 69)]
+    file.writelines(f"{record:<7}{f'{row:3} ' if row > 1 else '   '}{line}\n" for row, line in enumerate(lines, 1))
 
 
 def read_pdb(lines: Iterable[str]) -> Atoms:
     """The first model. Fields are cut by column, because Biopython drops atoms that repeat a residue number."""
-    frame, segments, chains, rows = {}, [], [], []
+    frame: dict[str, str] = {}
+    segments, chains, rows = [], [], []
     for number, line in enumerate(lines, 1):
         try:
             if line.startswith(FRAME):
                 key, value = line.removeprefix(FRAME).split()
-                frame[key] = value
+                frame[key] = f"{frame[key]},{value}" if key in frame else value
             elif line.startswith(SEGMENT):
                 segments.append(parse_segment(line.removeprefix(SEGMENT).split()))
             elif line.startswith(("ATOM", "HETATM")):

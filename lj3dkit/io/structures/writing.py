@@ -47,9 +47,9 @@ def write_structure(
         if suffix == ".3dg":
             return write_3dg(structure, file, dialect, haploid)
         if suffix == ".pdb":
-            write_pdb(to_atoms(structure, *_b_factors(structure, values), narrow=True), file)
+            write_pdb(to_atoms(structure, *_b_factors(structure, values), for_pdb=True), file)
         else:
-            write_mmcif(to_atoms(structure, *_b_factors(structure, values), narrow=False), file)
+            write_mmcif(to_atoms(structure, *_b_factors(structure, values), for_pdb=False), file)
     return []
 
 
