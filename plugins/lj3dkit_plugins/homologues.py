@@ -1,0 +1,73 @@
+"""Contacts of a diploid cell by pair of loci, for the plugins that share them among the copies."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+import lj3dkit
+
+# The four states of a contact, 00, 01, 10 and 11: the copy of its first end, and of its second.
+FIRST, SECOND = np.array([[0], [0], [1], [1]]), np.array([[0], [1], [0], [1]])
+CROSSED = FIRST != SECOND
+KNOWLEDGE = 9  # each end is unknown, on copy 0 or on copy 1
+
+
+@dataclass(frozen=True, eq=False)
+class LocusPairs:
+    """Contacts with the same two bins and the same known ends, as one row. Wide arrays are (state, row)."""
+
+    bins: lj3dkit.Bins
+    twin: np.ndarray  # per bead: that of the same locus on the other copy, or itself
+    first: np.ndarray  # the bead of each end, were it on copy 0
+    second: np.ndarray
+    phase1: np.ndarray  # 0, 1, or -1 for unknown
+    phase2: np.ndarray
+    count: np.ndarray
+    row: np.ndarray  # per contact
+
+    @classmethod
+    def of(cls, laid_out: lj3dkit.Contacts, bins: lj3dkit.Bins) -> "LocusPairs":
+        twin, ends, phases = np.arange(len(bins), dtype=np.int32), [], []
+        lengths, has_twin = np.diff(bins.offsets), np.zeros(len(bins.names), bool)
+        for chain, position, phase in (
+            (laid_out.chrom1, laid_out.pos1, laid_out.phase1),
+            (laid_out.chrom2, laid_out.pos2, laid_out.phase2),
+        ):
+            phases.append(np.zeros(len(laid_out), np.int8) if phase is None else phase)
+            first_copy = chain - (phases[-1] == 1)
+            has_twin[first_copy[phases[-1] != 0]] = True
+            ends.append(bins.bead_at(first_copy, position))
+        for chain in np.flatnonzero(has_twin):
+            twin[bins.slices[chain]] += lengths[chain]
+            twin[bins.slices[chain + 1]] -= lengths[chain]
+        key = (ends[0].astype(np.int64) * len(bins) + ends[1]) * KNOWLEDGE + (3 * phases[0] + phases[1] + 4)
+        key, row = np.unique(key, return_inverse=True)
+        loci, known = np.divmod(key, KNOWLEDGE)
+        first, second = np.divmod(loci, len(bins))
+        return cls(
+            bins, twin, first, second, known // 3 - 1, known % 3 - 1, np.bincount(row, laid_out.weighted_count), row
+        )
+
+    @cached_property
+    def cis(self) -> np.ndarray:
+        return self.bins.chain[self.first] == self.bins.chain[self.second]
+
+    @cached_property
+    def span(self) -> np.ndarray:
+        """In base pairs; infinite between chromosomes."""
+        return np.where(self.cis, np.abs(self.second - self.first) * float(self.bins.resolution), np.inf)
+
+    @cached_property
+    def allowed(self) -> np.ndarray:
+        return ((self.phase1 < 0) | (self.phase1 == FIRST)) & ((self.phase2 < 0) | (self.phase2 == SECOND))
+
+    @cached_property
+    def beads(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two beads that each state joins."""
+        return np.where(FIRST, self.twin[self.first], self.first), np.where(SECOND, self.twin[self.second], self.second)
+
+    def prior(self, homologues: float) -> np.ndarray:
+        """Known ends rule states out, and two homologues seldom touch. The likeliest state has 1."""
+        odds = self.allowed * np.where(self.cis & CROSSED, homologues, 1.0)
+        return odds / odds.max(axis=0)
