@@ -70,12 +70,12 @@ from .io.contacts import ReadOptions as ReadOptions
 from .io.contacts import list_cells as list_cells
 from .io.contacts import read_contacts as read_contacts
 from .io.contacts import write_pairs as write_pairs
-from .io.imaging import read_fish as read_fish
-from .io.imaging import read_traces as read_traces
+from .io.fish import read_fish as read_fish
 from .io.results import load_result as load_result
 from .io.structures import read_structure as read_structure
 from .io.structures import write_structure as write_structure
 from .io.structures.residues import find_residues as find_residues
+from .io.traces import read_traces as read_traces
 from .io.tracks import bed_coverage as bed_coverage
 from .io.tracks import load_track as load_track
 from .io.tracks import read_track as read_track

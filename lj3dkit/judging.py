@@ -13,9 +13,10 @@ from lj3dkit.analysis.scores import ScoreValue, apply_scores, every_score
 from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.contacts import read_contacts
-from lj3dkit.io.imaging import read_fish, read_traces
+from lj3dkit.io.fish import read_fish
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures import position_notes, read_structure, write_structure
+from lj3dkit.io.traces import read_traces
 from lj3dkit.io.tracks import load_track
 from lj3dkit.registry import Registry
 
@@ -56,7 +57,7 @@ def evaluate_files(
         read_contacts(test, resolution=resolution, **reading) if test else seen,
         read_structure(reference, resolution=resolution) if reference else None,
         load_track(track).points(model.bins) if track else None,
-        read_fish(fish, loci) if fish else read_traces(traces, loci).distances(trace) if traces and loci else None,
+        read_fish(fish, loci) if fish else read_traces(traces, loci).distances(trace) if traces else None,
         within,
         relabel,
     )

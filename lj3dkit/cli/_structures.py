@@ -8,7 +8,7 @@ import click
 if TYPE_CHECKING:
     from lj3dkit.structure import Structure
 
-model_option = click.option("--model", type=int, metavar="N", help="Model N of a result, and not the selected one.")
+model_option = click.option("--model", type=int, metavar="N", help="Model N of a result, or trace N of imaging.")
 track_option = click.option("--track", metavar="FILE", help="A bigWig or bedGraph of values, such as CpG density.")
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what is there.")
 positions_option = click.option(

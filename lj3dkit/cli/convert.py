@@ -17,6 +17,7 @@ from lj3dkit.cli._structures import (
 @click.argument("out")
 @click.option("--dialect", type=click.Choice(["hickit", "dip-c"]), default="hickit", show_default=True, help="Of 3DG.")
 @click.option("--haploid", is_flag=True, help="For dip-c: chr2a and chr2b are two chromosomes, not copies of one.")
+@click.option("--assembly", metavar="NAME", help="For FOF-CT and Spacewalk.  [default: by the lengths of the chains]")
 @click.option("--values", metavar="NAME", help="For the B-factor column: uncertainty, support, radial or track.")
 @track_option
 @model_option
@@ -27,10 +28,10 @@ from lj3dkit.cli._structures import (
 def command(
     structure: str, out: str, track: str | None, model: int | None, chrom: str, resolution: str, **writing: Any
 ) -> None:
-    """Write a STRUCTURE as 3DG, PDB or mmCIF.
+    """Write a STRUCTURE as 3DG, PDB, mmCIF, FOF-CT or for Spacewalk.
 
-    STRUCTURE is a result folder, ensemble.npz, 3DG, PDB, mmCIF, nucle3d, N3D or rows of `x y z`. OUT ends in .3dg, .pdb
-    or .cif, with or without .gz.
+    STRUCTURE is a result folder, ensemble.npz, 3DG, PDB, mmCIF, nucle3d, N3D, FOF-CT, Spacewalk or rows of `x y z`.
+    OUT ends in .3dg, .pdb, .cif or .csv (FOF-CT), with or without .gz, or in .sw (Spacewalk).
     """
     from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.structures import write_structure

@@ -14,9 +14,9 @@ from lj3dkit.cli._structures import echo_notes, positions_option, relabel_option
 @click.option("--reference", metavar="STRUCTURE", help="A known structure, for RMSD.")
 @click.option("--track", metavar="FILE", help="A bigWig or bedGraph to correlate with radial position.")
 @click.option("--fish", metavar="FILE", help="Measured distances: a list of pairs, or a matrix with --loci.")
-@click.option("--traces", metavar="FILE", help="Imaging traces, with --loci; their median distances are used.")
+@click.option("--traces", metavar="FILE", help="Imaging traces, such as FOF-CT; their median distances are used.")
 @click.option("--trace", type=int, metavar="N", help="Use only this trace, counted from 1.")
-@click.option("--loci", metavar="REGION|FILE.bed", help="Where the probes of a matrix or of traces lie.")
+@click.option("--loci", metavar="REGION|FILE.bed", help="Where the probes lie, if the file does not say.")
 @click.option("--within", type=click.FloatRange(0), help="How close beads must be to touch.  [default: 2.5 bonds]")
 @relabel_option
 @positions_option

@@ -23,7 +23,7 @@ _GROWTH = ("chromosomes", "length", "assembly", "resolution", "ploidy", "sex")
 @click.option("--ploidy", type=click.IntRange(1, 2), help="Copies of each chromosome.  [default: 1]")
 @click.option("--sex", type=click.Choice(["female", "male"], case_sensitive=False), help="[default: female]")
 @click.option("--structure", metavar="FILE", help="Draw contacts from this structure instead of a random nucleus.")
-@click.option("--traces", metavar="FILE", help="Draw contacts from an imaging trace instead; needs --loci.")
+@click.option("--traces", metavar="FILE", help="Draw contacts from an imaging trace instead.")
 @click.option("--trace", default=1, show_default=True, help="Which trace, counted from 1.")
 @click.option("--loci", metavar="REGION|FILE.bed", help="Where the probes of the traces lie.")
 @click.option("--overwrite", is_flag=True, help="Replace files of the same name.")
@@ -38,9 +38,9 @@ def command(
     **options: Any,
 ) -> None:
     """Make a cell whose true structure is known."""
-    from lj3dkit.io.imaging import read_traces
     from lj3dkit.io.inputs import protect_inputs
     from lj3dkit.io.structures import read_structure
+    from lj3dkit.io.traces import read_traces
     from lj3dkit.simulation import Cell, draw_contacts, simulate
     from lj3dkit.simulation.files import cell_paths, write_cell
 
@@ -48,12 +48,12 @@ def command(
     grown = [f"--{key}" for key in _GROWTH if key in given]
     if bool(structure) + bool(traces) + bool(grown) > 1:
         raise click.UsageError(f"choose one of --structure, --traces and a random nucleus ({', '.join(grown)})")
-    if bool(traces) != bool(loci):
-        raise click.UsageError("--traces and --loci go together")
+    if loci and not traces:
+        raise click.UsageError("--loci goes with --traces")
     paths = cell_paths(output, name, overwrite)
     protect_inputs([structure, traces, loci], paths)
     if structure or traces:
-        truth = read_traces(traces, loci).structure(trace) if traces and loci else read_structure(str(structure))
+        truth = read_traces(traces, loci).structure(trace) if traces else read_structure(str(structure))
         cell = Cell(truth, draw_contacts(truth, **given))
     else:
         cell = simulate(**given)

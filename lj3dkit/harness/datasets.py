@@ -29,7 +29,7 @@ def prepare(dataset: Dataset, method_seed: int) -> Data:
     """Test contacts are set aside first, so they are the same, and true, whatever is removed or added afterwards."""
     reference = lj3dkit.read_structure(dataset.reference) if dataset.reference else None
     measured = lj3dkit.read_fish(dataset.fish, dataset.loci) if dataset.fish else None
-    if dataset.traces and dataset.loci:
+    if dataset.traces:
         files, number = (dataset.traces, dataset.loci), None
         traces = _traces(*files, Fingerprint.of(files).digest)
         if dataset.is_single_traces:
@@ -72,6 +72,6 @@ def _split(contacts: Contacts, share: float, seed: int) -> tuple[Contacts, Conta
 
 
 @lru_cache(maxsize=1)
-def _traces(path: str, loci: str, content: str) -> Any:
+def _traces(path: str, loci: str | None, content: str) -> Any:
     """Reading a thousand traces takes longer than folding one. A cluster's worker may outlive an edit to the files."""
     return lj3dkit.read_traces(path, loci)

@@ -59,8 +59,8 @@ class Dataset(_Section):
             _convert(value, kinds[name], f"simulate.{name}")
         if self.test and self.holdout is not None:
             raise ValueError("give either `test` or `holdout`")
-        if self.traces and (self.fish or not self.loci):
-            raise ValueError("`traces` needs `loci`, and cannot go with `fish`")
+        if self.traces and self.fish:
+            raise ValueError("`traces` cannot go with `fish`")
 
     @property
     def is_single_traces(self) -> bool:

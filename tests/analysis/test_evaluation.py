@@ -8,14 +8,13 @@ import pytest
 from scipy.spatial.distance import pdist, squareform
 from scipy.stats import mannwhitneyu, spearmanr
 
-from lj3dkit import Bins, Chromosome, InputError, Structure
+from lj3dkit import Bins, Chromosome, InputError, Structure, read_fish, read_traces
 from lj3dkit.analysis.comparison import compare
 from lj3dkit.analysis.evaluation import evaluate
 from lj3dkit.analysis.imaging import imaging_agreement
 from lj3dkit.analysis.polymer import region_shape
 from lj3dkit.analysis.theta import gaussian_theta
 from lj3dkit.io.contacts import read_contacts
-from lj3dkit.io.imaging import read_fish, read_traces
 from lj3dkit.io.structures import read_structure, write_structure
 from lj3dkit.simulation import simulate
 

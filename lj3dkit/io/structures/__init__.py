@@ -1,4 +1,4 @@
-"""Structure files: 3DG, PDB, mmCIF and the ensemble archive."""
+"""Structure files: 3DG, PDB, mmCIF, FOF-CT, Spacewalk and the ensemble archive."""
 
 from lj3dkit.io.structures.pdb import pdb_obstacle
 from lj3dkit.io.structures.reading import position_notes, read_structure

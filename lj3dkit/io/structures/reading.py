@@ -1,6 +1,7 @@
 """Read a structure from any file that holds one."""
 
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +10,20 @@ from lj3dkit.analysis.positions import as_ends, settled_by_lengths
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.structures.archive import load_result
+from lj3dkit.io.structures.assembly import COMMON_ASSEMBLIES
 from lj3dkit.io.structures.atoms import FARTHEST, from_atoms
+from lj3dkit.io.structures.fofct import is_fofct, read_fofct
 from lj3dkit.io.structures.mmcif import read_mmcif
 from lj3dkit.io.structures.pdb import read_pdb
+from lj3dkit.io.structures.spacewalk import is_spacewalk_text, read_spacewalk, read_spacewalk_text
+from lj3dkit.io.structures.spots import Spots
 from lj3dkit.io.structures.tables import in_order, read_n3d, read_table_structure
 from lj3dkit.io.structures.writing import format_suffix
-from lj3dkit.io.text import open_text
+from lj3dkit.io.text import numbered_lines, open_text, read_table
 from lj3dkit.sizes import parse_size
 from lj3dkit.structure import Structure
 
-COMMON_ASSEMBLIES = ("hg19", "hg38", "hs1", "mm9", "mm10", "mm39")
+HEAD_LINES = 200
 
 
 def read_structure(
@@ -29,11 +34,11 @@ def read_structure(
     model: int | None = None,
     positions: str | None = None,
 ) -> Structure:
-    """Read a result folder, `ensemble.npz`, PDB, mmCIF, 3DG, nucle3d, N3D, or rows of `x y z`.
+    """Read a result folder, `ensemble.npz`, PDB, mmCIF, 3DG, nucle3d, N3D, FOF-CT, Spacewalk or rows of `x y z`.
 
     `chrom` and `resolution` give loci to the beads of a file that has none, and are otherwise unused. `model`, counted
-    from 1, picks another model of an ensemble than the selected one. `positions` says whether a file that leaves it
-    open gives the "starts" or the "ends" of its beads.
+    from 1, picks another model of an ensemble than the selected one, or another trace than the first. `positions` says
+    whether a file that leaves it open gives the "starts" or the "ends" of its beads.
     """
     if positions not in (None, "starts", "ends"):
         raise InputError(f"the positions are 'starts' or 'ends', not {positions!r}")
@@ -55,6 +60,16 @@ def position_notes(path: str | Path, structure: Structure) -> list[str]:
     return [notes[structure.positions]] if structure.positions in notes else []
 
 
+def read_spots(path: Path) -> Spots | None:
+    """The traces of a FOF-CT or Spacewalk file; None for any other."""
+    if format_suffix(path) in (".sw", ".swb"):
+        return read_spacewalk(path)
+    head = [line for _, line in islice(numbered_lines(path), HEAD_LINES)]
+    if format_suffix(path) == ".swt" or any(map(is_spacewalk_text, head)):
+        return read_spacewalk_text(path, numbered_lines(path))
+    return read_fofct(read_table(path)) if any(map(is_fofct, head)) else None
+
+
 def _read(path: Path, chrom: str | None, resolution: str | int | None, model: int | None) -> Structure:
     suffix = format_suffix(path)
     if path.is_dir() or suffix == ".npz":
@@ -62,8 +77,10 @@ def _read(path: Path, chrom: str | None, resolution: str | int | None, model: in
         if model is not None and not 1 <= model <= len(result.ensemble):
             raise InputError(f"{path} has no model {model}; choose one from 1 to {len(result.ensemble)}")
         return result.structure if model is None else result.ensemble[model - 1]
+    if suffix not in (".pdb", ".cif") and (spots := read_spots(path)):
+        return spots.structure(1 if model is None else model)
     if model not in (None, 1):
-        raise InputError(f"only the first model of {path} can be read; --model needs a result folder or ensemble.npz")
+        raise InputError(f"only the first model of {path} can be read; --model needs a result, or a file of traces")
     size = None if resolution is None else parse_size(resolution)
     if suffix == ".n3d":
         return read_n3d(path)
