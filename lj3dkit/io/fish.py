@@ -11,7 +11,7 @@ from lj3dkit.io.probes import MAX_PROBES, between_loci, between_probes, read_pro
 from lj3dkit.io.text import Table, read_table
 
 _LAYOUT = "`chrom1 pos1 chrom2 pos2 distance`"
-_POSITION = ("pos", "position", "coord", "coordinate", "locus", "mid", "midpoint", "centre", "center", "start")
+_POSITION = ("pos", "position", "coord", "coordinate", "locus", "mid", "midpoint", "center", "start")
 _DISTANCE = [
     f"{kind}{name}{unit}"
     for kind in ("", "median", "mean", "avg", "average", "spatial", "3d")
