@@ -1,4 +1,5 @@
 from . import batch as batch
+from . import reading as reading
 from . import report as report
 from .analysis.comparison import compare as compare
 from .analysis.comparison import match_loci as match_loci

@@ -50,11 +50,11 @@ def evaluate_files(
     registry = Registry(plugins)
     scores = every_score(registry, dict(text.partition("=")[::2] for text in parameters))
     model = read_structure(structure, resolution=resolution, positions=positions)
-    seen = read_contacts(contacts, resolution=resolution, **reading)
+    seen = read_contacts(contacts, resolution=resolution, registry=registry, **reading)
     evidence = gather_evidence(
         model,
         seen,
-        read_contacts(test, resolution=resolution, **reading) if test else seen,
+        read_contacts(test, resolution=resolution, registry=registry, **reading) if test else seen,
         read_structure(reference, resolution=resolution) if reference else None,
         load_track(track).points(model.bins) if track else None,
         read_fish(fish, loci) if fish else read_traces(traces, loci).distances(trace) if traces else None,

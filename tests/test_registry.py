@@ -54,7 +54,8 @@ def test_built_ins_use_only_public_names():
             if isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("lj3dkit.") for alias in node.names), path
             elif isinstance(node, ast.ImportFrom) and str(node.module).partition(".")[0] == "lj3dkit":
-                assert node.module == "lj3dkit" and {alias.name for alias in node.names} <= public, path
+                offered = {"lj3dkit": public, "lj3dkit.reading": set(lj3dkit.reading.__all__)}.get(node.module, set())
+                assert {alias.name for alias in node.names} <= offered, path
             elif isinstance(node, ast.Attribute) and getattr(node.value, "id", None) == "lj3dkit":
                 assert node.attr in public, path
     for path in SOURCES.rglob("*.pyx"):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lj3dkit import InputError, list_cells
 from lj3dkit.batch.lists import is_list, read_list
-from lj3dkit.io.contacts.triplets import bed_beside
+from lj3dkit.io.contacts import companions
 from lj3dkit.io.tracks import listed
 from lj3dkit.jobs import Fingerprint
 
@@ -42,7 +42,7 @@ class CellInput:
     def fingerprint(self) -> str:
         """A cell of a .scool has one of its own, so that adding a cell to the file leaves the others current."""
         if self.member is None:
-            return Fingerprint.of([self.path, bed_beside(Path(self.path))], with_versions=False).digest
+            return Fingerprint.of([self.path, *companions(self.path)], with_versions=False).digest
         import h5py
 
         with h5py.File(self.path, "r") as file:

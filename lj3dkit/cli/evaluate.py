@@ -20,7 +20,7 @@ from lj3dkit.cli._structures import echo_notes, positions_option, relabel_option
 @click.option("--within", type=click.FloatRange(0), help="How close beads must be to touch.  [default: 2.5 bonds]")
 @relabel_option
 @positions_option
-@click.option("--plugin", "plugins", metavar="FILE.py", multiple=True, help="Load more scores from a file.")
+@click.option("--plugin", "plugins", metavar="FILE.py", multiple=True, help="Load more scores or readers from a file.")
 @click.option("--set", "parameters", metavar="SCORE.PARAMETER=VALUE", multiple=True, help="Change a parameter.")
 @click.option("--resolution", "-r", metavar="SIZE", help="Base pairs per bead, if a file does not say.")
 @reading_options

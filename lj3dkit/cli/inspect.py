@@ -10,6 +10,7 @@ from lj3dkit.cli._reading import reading_options, resolution_option
 @click.argument("contacts")
 @resolution_option
 @reading_options
+@click.option("--plugin", "plugins", metavar="FILE.py", multiple=True, help="Load more readers from a file.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 def command(contacts: str, as_json: bool, **options: Any) -> None:
     """Show what a contact file holds and can support."""

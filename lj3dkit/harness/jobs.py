@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from lj3dkit import InputError, ReadOptions
 from lj3dkit.harness.suite import DATA_VARIABLE, PUBLIC, SHIPPED, Competitor, Dataset, Suite, listed
-from lj3dkit.io.contacts.triplets import bed_beside
+from lj3dkit.io.contacts import companions
 from lj3dkit.io.inputs import checksum, map_texts
 from lj3dkit.jobs import Fingerprint, checked_settings, located
 from lj3dkit.parameters import refuse_unknown
@@ -47,7 +47,7 @@ class Job:
         """Of all that decides the run. A command's words may name scripts and other files."""
         method = replace(self.method, set={}, grid={}, datasets=None, seeds=None, timeout=None)
         words = [self.filled(word).rpartition("=")[2] for word in method.command or ()]
-        files = [*filter(os.path.isfile, filter(os.path.isabs, words)), bed_beside(Path(self.dataset.contacts or "."))]
+        files = [*filter(os.path.isfile, filter(os.path.isabs, words)), *companions(self.dataset.contacts or ".")]
         settings = [replace(self.dataset, relabel=None), method, self.parameters, files, self.seed, self.suite.threads]
         return Fingerprint.of(settings, with_versions=method.is_fold)
 

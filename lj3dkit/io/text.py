@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -146,7 +147,7 @@ class Table:
         above = [row.fields for row in self.titles[-1:]] or last_comment
         return [field.lower() for fields in above if len(fields) >= self.width for field in fields]
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The commonest number of fields."""
         widths = Counter(len(row.fields) for row in self.rows)
@@ -156,40 +157,34 @@ class Table:
         """An error that names the line of `rows[row]`."""
         return line_error(self.path, self.rows[row].line, cause)
 
+    def sample(self, column: int) -> list[str]:
+        """A column, counted from 0, with "" for rows that lack it."""
+        return [row.fields[column] if column < len(row.fields) else "" for row in self.rows]
+
     def texts(self, column: int) -> list[str]:
-        """A column, counted from 0, that every row must have."""
-        for index, row in enumerate(self.rows):
-            if len(row.fields) <= column or not row.fields[column]:
-                raise self.error(index, f"column {column + 1} is missing")
-        return [row.fields[column] for row in self.rows]
+        """A column that every row must have."""
+        if "" in (fields := self.sample(column)):
+            raise self.error(fields.index(""), f"column {column + 1} is missing")
+        return fields
 
     def numbers(self, column: int) -> np.ndarray:
         """A column as float64, with NaN for missing values."""
-        fields = [row.fields[column] if column < len(row.fields) else "" for row in self.rows]
-        values = np.empty(len(fields))
-        for index, field in enumerate(fields):
-            try:
-                values[index] = np.nan if field in MISSING else float(field)
-            except ValueError:
-                raise self.error(index, not_a_number(field, column)) from None
-        return values
+        fields = zip(self.rows, self.sample(column), strict=True)
+        return np.array([to_number(self.path, row.line, column, field) for row, field in fields], np.float64)
 
     def integers(self, column: int, least: int = 0) -> np.ndarray:
         """A column of positions or indices, as int64."""
         values = self.numbers(column)
-        for index in np.flatnonzero(~is_whole(values) | (values < least))[:1]:
-            field = quoted(self.texts(column)[index])
+        if (wrong := ~is_whole(values) | (values < least)).any():
+            field = quoted(self.texts(column)[index := int(wrong.argmax())])
             raise self.error(index, f"column {column + 1} holds {field}, not a whole number from 0 to 10^12")
-        self._refuse_thousands(column)
+        # A field such as 0.000 or 5000.000 shows that the points are decimal.
+        pointed = {index: field for index, field in enumerate(self.sample(column)) if field[-4:] == ".000"}
+        if pointed and all(map(_THOUSANDS.fullmatch, pointed.values())):
+            index, field = min(pointed.items())
+            cause = f"column {column + 1} holds {quoted(field)}, which may mean {field[:-4]} or {field[:-4]}000"
+            raise self.error(index, f"{cause}; write whole numbers with no point or thousands separator")
         return values.astype(np.int64)
-
-    def _refuse_thousands(self, column: int) -> None:
-        """A field such as 0.000 or 5000.000 shows that the points are decimal."""
-        pointed = {index: field for index, row in enumerate(self.rows) if (field := row.fields[column])[-4:] == ".000"}
-        if all(map(_THOUSANDS.fullmatch, pointed.values())):
-            for index, field in pointed.items():
-                cause = f"column {column + 1} holds {quoted(field)}, which may mean {field[:-4]} or {field[:-4]}000"
-                raise self.error(index, f"{cause}; write whole numbers with no point or thousands separator")
 
 
 def read_table(path: str | Path) -> Table:
@@ -200,6 +195,14 @@ def read_table(path: str | Path) -> Table:
 def is_whole(values: np.ndarray) -> np.ndarray:
     """Which values are whole numbers of a size that a genome can have."""
     return (np.abs(values) <= 1e12) & (values == np.floor(values))
+
+
+def to_number(path: str | Path, line: int, column: int, field: str) -> float:
+    """NaN if it is missing."""
+    try:
+        return np.nan if field in MISSING else float(field)
+    except ValueError:
+        raise line_error(path, line, not_a_number(field, column)) from None
 
 
 def not_a_number(field: str, column: int) -> str:

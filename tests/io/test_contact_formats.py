@@ -25,7 +25,8 @@ from contact_files import (
 
 from lj3dkit import InputError
 from lj3dkit.genome import Bins
-from lj3dkit.io.contacts import coolers, list_cells, parser, read_contacts, write_pairs
+from lj3dkit.io.contacts import list_cells, parser, read_contacts, write_pairs
+from lj3dkit_plugins.readers import coolers
 
 CELL = random_cell()
 
@@ -172,7 +173,7 @@ def test_stored_weights_apply_on_request(binary):
         ("x.cool", {"cell": "one"}, "no cell to choose"),
         ("x.cool", {"balance": "KR"}, "it has weight"),
         ("x.hic", {"balance": "KR"}, "no weights"),
-        ("x.cool", {"format": "pairs"}, "is cool, not pairs"),
+        ("x.cool", {"format": "pairs"}, "is not UTF-8 text"),
         ("x.cool", {"chrom": "7"}, "no chromosome '7'; it has chr1, chr2, chrX"),
         ("x.hic", {"chrom": "7"}, "no chromosome '7'"),
     ],
@@ -260,10 +261,11 @@ def test_written_pairs_read_back(tmp_path):
     contacts = read_contacts(tmp_path / "x.con")
     write_pairs(contacts, tmp_path / "x.pairs.gz", phase_probabilities=np.array([[0, 1, 0, 0], [0, 0.2, 0, 0.8]]))
     assert gzip.decompress((tmp_path / "x.pairs.gz").read_bytes()).decode().splitlines()[-1].split() == (
-        [".", "1", "8", "X", "1", ".", ".", ".", "1", "0.000", "0.200", "0.000", "0.800"]
+        [".", "1", "8", "X", "1", ".", ".", "UU", ".", "1", "0.000", "0.200", "0.000", "0.800"]
     )
     again = read_contacts(tmp_path / "x.pairs.gz")
-    assert (rows_of(again), again.chromosomes) == (rows_of(contacts), contacts.chromosomes)
+    assert rows_of(again) == rows_of(contacts)
+    assert [chromosome.end for chromosome in again.chromosomes] == [902, 2]  # hickit needs a spare base
     assert (again.phase1.tolist(), again.phase2.tolist()) == ([0, 1], [1, 1])
     with pytest.raises(InputError, match="--overwrite"):
         write_pairs(contacts, tmp_path / "x.pairs.gz")

@@ -9,8 +9,10 @@ from contact_files import BED, WIDTH, pixels, pixels_of, random_cell, rows_of, t
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lj3dkit import Chromosome, InputError
+from lj3dkit import Chromosome, InputError, ReadOptions
+from lj3dkit.genome import name_key
 from lj3dkit.io.contacts import assemblies, collect, parser, read_contacts, spill
+from lj3dkit.reading import Stream
 
 PAIRS = "## pairs format v1.0\n#columns: readID chr1 pos1 chr2 pos2 strand1 strand2"
 GOOD = "chr1 100 chr1 900\n" * 5
@@ -68,6 +70,8 @@ def test_long_binned_input_is_coarsened_while_it_is_read(read, monkeypatch):
     contacts = read(text_of("bg2", cell), resolution=2 * WIDTH)
     assert (contacts.bin_size, len(contacts)) == (2 * WIDTH, len(pixels(cell, width=2 * WIDTH)))
     assert pixels_of(contacts, 2 * WIDTH) == pixels(cell, width=2 * WIDTH)
+    assert read(text_of("pairs", cell)).bin_size is None  # its depth, not its length, must choose the resolution
+    monkeypatch.setattr(collect, "CELL_ROWS", 10)
     assert read(text_of("pairs", cell)).bin_size == 1000
 
 
@@ -120,9 +124,11 @@ def test_sizes_given_later_rank_as_if_given_at_once(read, tmp_path, header, firs
 def test_assemblies_match_bioframe():
     import bioframe
 
-    for name in ("hg38", "mm10", "dm6", "sacCer3"):
-        expected = assemblies.by_key(bioframe.assembly_info(name).chromsizes.to_dict())
+    for name in assemblies.known_assemblies():
+        expected = {name_key(chrom): size for chrom, size in bioframe.assembly_info(name).chromsizes.items()}
         assert expected.items() <= assemblies.assembly_sizes(name).items()
+    size_of = assemblies.size_sources(Stream(), ReadOptions(assembly="GRCh38"))["GRCh38"]
+    assert [size_of(name) for name in ("NC_000001.11", "chrEBV", "MT", "x9")] == [248_956_422, 171_823, 16_569, None]
 
 
 def test_scaffolds(read):
@@ -177,7 +183,7 @@ def test_ambiguous_ncc_groups_are_dropped(read, groups, kept):
 def test_a_table_of_several_cells(read):
     text = "cell_id,chrom1,pos1,chrom2,pos2\nA,1,5,1,9\nB,1,6,1,9\n"
     assert read(text, cell="B").pos1.tolist() == [5]
-    with pytest.raises(InputError, match="cells A, B; choose one with --cell"):
+    with pytest.raises(InputError, match=r"2 cells in the column .cell_id. \(A, B\); choose one with --cell"):
         read(text)
 
 
@@ -295,7 +301,7 @@ BAD = [
     ("1 2 5\n2 3 -4\n", {"resolution": 10}, "line 2: the count is -4"),
     ("1 2 5\n2 3 1e300\n", {"resolution": 10}, r"line 2: the count is 1e\+300"),
     ("1 2 1e-320\n", {"resolution": 10}, "zero count: 1"),
-    ("1 2 5\n2 3 4\n1 3 2\n", {"resolution": 10}, "three-column or as dense"),
+    ("1 2 5\n2 3 4\n1 3 2\n", {"resolution": 10}, "dense or as three-column"),
     ("1 20001 5\n2 30007 4\n", {"resolution": 1000}, "bin indices or base pairs"),
     ("1 2 5\n2 99 4\n", {"bins": BED}, "line 2: a bin id is not in"),
     ("1 2 5\n2 3 4\n", {"name": "x.matrix", "resolution": 10}, "needs its bins"),

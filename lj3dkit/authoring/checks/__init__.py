@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from lj3dkit.authoring.checks.common import folds, folds_repeatably, has_sound_parameters
 from lj3dkit.authoring.checks.parts import gives_terms, imputes_pairs, keeps_balance, selects_one
+from lj3dkit.authoring.checks.readers import reads_its_example, sniffs_any_file
 from lj3dkit.authoring.checks.scores import gives_numbers
 from lj3dkit.authoring.checks.stages import builds, cleans, places_beads, settles_copies
 from lj3dkit.authoring.checks.trial import Trial
 
 CHECKS: dict[str, tuple[Callable[[Trial], None], ...]] = {
-    "reader": (has_sound_parameters,),
+    "reader": (has_sound_parameters, sniffs_any_file, reads_its_example),
     "filter": (has_sound_parameters, cleans, folds),
     "phaser": (has_sound_parameters, settles_copies, folds),
     "start": (has_sound_parameters, places_beads, folds_repeatably),

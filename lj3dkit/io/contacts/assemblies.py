@@ -1,37 +1,34 @@
-"""Chromosome sizes from a file, or from the assemblies that bioframe ships."""
+"""Chromosome sizes from a file or an assembly."""
 
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Callable, Mapping
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
+from importlib.resources import files
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import name_key
-from lj3dkit.io.contacts.options import copy_name, parent_key
+from lj3dkit.io.contacts.options import ReadOptions, parent_key
+from lj3dkit.io.contacts.rows import Stream
 from lj3dkit.io.text import read_table
 
-_SYNONYMS = {
-    "grch37": "hg19",
-    "grch38": "hg38",
-    "t2t-chm13": "hs1",
-    "chm13": "hs1",
-    "ncbim37": "mm9",
-    "grcm38": "mm10",
-    "grcm39": "mm39",
-    "grcz10": "danrer10",
-    "grcz11": "danrer11",
-    "bdgp6": "dm6",
-    "wbcel235": "ce11",
-}
+SizeOf = Callable[[str], int | None]
+HEADER = "the input's header"
 
 
-def by_key(sizes: Mapping[str, int]) -> dict[str, int]:
-    return {name_key(copy_name(name)): size for name, size in sizes.items()}
+def size_sources(stream: Stream, options: ReadOptions) -> dict[str, SizeOf]:
+    """Sizes by where they come from, the most trusted first."""
+    sources = {options.chrom_sizes: look_up(read_chrom_sizes(options.chrom_sizes))} if options.chrom_sizes else {}
+    sources |= {HEADER: look_up(stream.sizes)} if stream.sizes else {}
+    if assembly := options.assembly or (not sources and find_assembly(stream.assembly or "")):
+        chromosome = look_up(assembly_sizes(assembly))
+        sources[assembly] = lambda name: chromosome(name) or _every_sequence(find_assembly(assembly))(name)
+    return sources
 
 
-def size_of(name: str, sizes: Mapping[str, int]) -> int | None:
-    """From sizes `by_key`. A copy is as long as its chromosome."""
-    return sizes.get(name_key(name), sizes.get(parent_key(name)))
+def look_up(sizes: Mapping[str, int]) -> SizeOf:
+    """In any spelling. A copy is as long as its chromosome."""
+    keyed = {name_key(name): size for name, size in sizes.items()}
+    return lambda name: keyed.get(name_key(name), keyed.get(parent_key(name)))
 
 
 def read_chrom_sizes(path: str) -> dict[str, int]:
@@ -42,46 +39,45 @@ def read_chrom_sizes(path: str) -> dict[str, int]:
     lengths = table.integers(2 if table.width > 2 and not table.integers(1).any() else 1)
     sizes: dict[str, int] = {}
     for row, (name, length) in enumerate(zip(table.texts(0), lengths.tolist(), strict=True)):
-        if length == 0 or sizes.setdefault(name_key(copy_name(name)), length) != length:
+        if length == 0 or sizes.setdefault(name_key(name), length) != length:
             raise table.error(row, f"{name} needs one length, above 0; expected rows of `name length`")
     return sizes
 
 
+@cache
+def known_assemblies() -> dict[str, dict[str, str]]:
+    """Ours rather than bioframe's, whose import takes longer than folding a chromosome."""
+    return tomllib.loads((files(__package__) / "assemblies.toml").read_text(encoding="utf-8"))
+
+
 def find_assembly(name: str) -> str | None:
     """The usual spelling of an assembly's name, if its sizes are at hand."""
-    key = _SYNONYMS.get(name.strip().lower(), name.strip().lower())
-    return next((known for known in _files() if known.lower() == key), None)
+    spellings = {known: f"{known} {about['also']}".lower().split() for known, about in known_assemblies().items()}
+    return next((known for known in spellings if name.strip().lower() in spellings[known]), None)
 
 
 def assembly_sizes(name: str) -> dict[str, int]:
-    """Sizes by the key of each name and alias."""
-    known = find_assembly(name)
-    if known is None:
-        raise InputError(f"unknown assembly {name!r}; choose among {', '.join(_files())}, or give --chrom-sizes")
-    table = read_table(_files()[known])
-    aliases = table.header.index("aliases") if "aliases" in table.header else table.width
-    return {
-        name_key(alias): int(fields[1])
-        for _, fields in table.rows
-        for alias in ",".join([fields[0], *fields[aliases : aliases + 1]]).split(",")
-    }
+    """The size of each chromosome, by its `name_key`."""
+    if (known := find_assembly(name)) is None:
+        raise InputError(
+            f"unknown assembly {name!r}; choose among {', '.join(known_assemblies())}, or give --chrom-sizes"
+        )
+    words = known_assemblies()[known]["sizes"].replace(":", " ").split()
+    return dict(zip(map(name_key, words[::2]), map(int, words[1::2]), strict=True))
 
 
 def assemblies_that_fit(reach: Mapping[str, int]) -> list[str]:
     """The assemblies in which every chromosome is at least as long as given, tightest first."""
-    slack = {}
-    for assembly in _files():
-        sizes = assembly_sizes(assembly)
-        spare = [(size_of(name, sizes) or 0) - length for name, length in reach.items()]
-        if min(spare) >= 0:
-            slack[assembly] = sum(spare)
-    return sorted(slack, key=slack.__getitem__)
+    sizes = {assembly: look_up(assembly_sizes(assembly)) for assembly in known_assemblies()}
+    spare = {assembly: [(sizes[assembly](name) or 0) - reach[name] for name in reach] for assembly in sizes}
+    return sorted((assembly for assembly in spare if min(spare[assembly]) >= 0), key=lambda a: sum(spare[a]))
 
 
 @cache
-def _files() -> dict[str, Path]:
-    # Importing bioframe would load pandas and matplotlib, which takes longer than folding a chromosome.
-    spec = find_spec("bioframe")
-    assert spec is not None and spec.origin is not None
-    tables = sorted(Path(spec.origin).parent.glob("io/data/*.seqinfo.tsv"))
-    return {table.name.split(".")[0]: table for table in tables}
+def _every_sequence(assembly: str) -> SizeOf:
+    import bioframe
+
+    # bioframe fails on the scaffolds of these two, so our table has them.
+    about = bioframe.assembly_info(assembly, *([] if assembly in ("mm9", "dm3") else ["all", "all"]))
+    sizes = about.chromsizes.to_dict()
+    return look_up(sizes | {alias: sizes[name] for alias, name in about.alias_dict.items()})

@@ -7,124 +7,79 @@ import numpy as np
 
 from lj3dkit.contacts import Contacts, Source
 from lj3dkit.errors import InputError
-from lj3dkit.genome import Bins, Chromosome, name_key
-from lj3dkit.io.contacts import loci
-from lj3dkit.io.contacts.grid import USUAL_BINS
-from lj3dkit.io.contacts.loci import Links
-from lj3dkit.io.contacts.merge import Merger
-from lj3dkit.io.contacts.options import ReadOptions, copy_name
-from lj3dkit.io.contacts.rows import Stream, batch_slices
+from lj3dkit.genome import Bins, Chromosome, find_chromosomes
+from lj3dkit.io.contacts.merge import Merger, Packed, unpack
+from lj3dkit.io.contacts.options import ReadOptions
+from lj3dkit.io.contacts.rows import USUAL_BINS, Stream, batch_slices
 from lj3dkit.io.contacts.selection import Selection
 from lj3dkit.io.contacts.spill import Spill
 from lj3dkit.sizes import format_size
 
-EXACT_ROWS = 4_000_000  # longer lists are summed into bins
+EXACT_ROWS = 4_000_000  # longer lists are summed into bins of the resolution asked for
+CELL_ROWS = 32_000_000  # without one, they stay exact while they may be one cell, whose depth will choose it
 _RUN_ROWS = 1_000_000
-_AUTOMATIC_WIDTHS = (1_000, 5_000, 10_000, 50_000, 100_000)  # each divides the last
+_WIDTHS = (1_000, 5_000, 10_000, 50_000, 100_000)  # to sum in without a resolution; each divides the last
 
 
 def check_resolution(label: str, resolution: int | None, bin_size: int | None) -> None:
     if resolution and bin_size and resolution % bin_size:
-        coarser = format_size(-(-resolution // bin_size) * bin_size)
         raise InputError(
             f"{label} has bins of {format_size(bin_size)}, and {format_size(resolution)} is not a whole multiple "
-            f"of that; choose a --resolution such as {coarser}"
+            f"of that; choose a --resolution such as {format_size(-(-resolution // bin_size) * bin_size)}"
         )
 
 
-def collect(stream: Stream, path: str | None, options: ReadOptions, resolution: int | None) -> Contacts:
-    label = path or "the input"
-    check_resolution(label, resolution, stream.bin_size)
-    selection = Selection(label, stream, options)
-    bin_size = stream.bin_size
-    can_shrink = path and stream.uneven_bins is None and (bin_size is None or (resolution or 0) > bin_size)
-
+def collect(stream: Stream, options: ReadOptions, resolution: int | None) -> Contacts:
+    selection, bin_size, most = Selection(stream, options), stream.bin_size, EXACT_ROWS if resolution else CELL_ROWS
+    check_resolution(selection.label, resolution, bin_size)
+    can_shrink = stream.path and stream.uneven_bins is None and (bin_size is None or (resolution or 0) > bin_size)
+    held, spill = [bytearray() for _ in Packed._fields], None  # they grow in place; joining arrays needs twice the room
     with ExitStack() as stack:
-        held, spill = _Held(), None
         for batch, rows in enumerate(stream.batches):
-            held.add(selection.apply(rows))
+            for column, values in zip(held, selection.apply(rows), strict=True):
+                column.extend(b"" if values is None else np.ascontiguousarray(values).data)
             if batch == 0 and resolution and stream.uneven_bins is None:
                 selection.check_beads(resolution)
-            if can_shrink and held.rows > (_RUN_ROWS if spill else EXACT_ROWS):
-                tile = resolution or _AUTOMATIC_WIDTHS[-1]
-                spill = spill or Spill(stack.enter_context(tempfile.TemporaryFile()), tile)
-                spill.add(held.take())
+            if can_shrink and len(held[0]) > 8 * (_RUN_ROWS if spill else most):
+                spill = spill or Spill(stack.enter_context(tempfile.TemporaryFile()), resolution or _WIDTHS[-1])
+                spill.add(_take(held))
         chromosomes, place = selection.finish()
-        ranks = loci.Ranks(chromosomes, bin_size) if bin_size else None
-        merger = Merger(place, ranks if ranks and ranks.fit else None)
+        merger = Merger(chromosomes, place, bin_size)
         if spill:
-            if held.rows:
-                spill.add(held.take())
-            bin_size = resolution or _automatic_width(chromosomes)
-            links = spill.pixels(merger, chromosomes, bin_size)
-            stream.notes.append(f"With over {EXACT_ROWS:,} rows, contacts are summed in {format_size(bin_size)} bins.")
-        else:
-            links = merger.merge(held.take())
+            spill.add(_take(held))
+            length = sum(chromosome.end - chromosome.start for chromosome in chromosomes)
+            bin_size = resolution or next((width for width in _WIDTHS if length <= width * USUAL_BINS), _WIDTHS[-1])
+            stream.notes.append(f"With over {most:,} rows, contacts are summed in {format_size(bin_size)} bins.")
+        links = spill.pixels(merger, bin_size) if spill and bin_size else merger.merge(_take(held))
 
-    if merger.added_mirrors:
-        stream.notes.append("The two triangles of the matrix differ, so they are added.")
-    dropped = dict(selection.dropped + merger.dropped)
-    source = Source(
-        path, stream.format, selection.rows, dropped, tuple(stream.notes), selection.sizes(chromosomes), stream.weights
-    )
-    (chrom1, pos1, phase1), (chrom2, pos2, phase2) = _unpack(links.first), _unpack(links.second)
-    is_phased = phase1.max() >= 0 or phase2.max() >= 0
-    return Contacts(
-        chromosomes,
-        chrom1,
-        pos1,
-        chrom2,
-        pos2,
-        np.ones(len(pos1)) if links.count is None else links.count,
-        phase1 if is_phased else None,
-        phase2 if is_phased else None,
-        bin_size,
-        None if stream.uneven_bins is None else _within(stream.uneven_bins, chromosomes),
-        source,
-    )
+    dropped, notes = dict(selection.dropped + merger.dropped), (*stream.notes, *merger.notes)
+    sizes = selection.sizes(chromosomes)
+    source = Source(stream.path, stream.format, selection.rows, dropped, notes, sizes, stream.weights)
+    (chrom1, pos1, phase1), (chrom2, pos2, phase2) = _unpacked(links.first), _unpacked(links.second)
+    count = np.ones(len(pos1)) if links.counts is None else links.counts
+    first, second = (phase1, phase2) if phase1.max() >= 0 or phase2.max() >= 0 else (None, None)
+    uneven_bins = stream.uneven_bins and _within(stream.uneven_bins, chromosomes)
+    return Contacts(chromosomes, chrom1, pos1, chrom2, pos2, count, first, second, bin_size, uneven_bins, source)
 
 
-class _Held:
-    """Links in memory. A bytearray grows in place, where joining arrays would need twice the room."""
-
-    def __init__(self) -> None:
-        self._columns = [bytearray() for _ in range(3)]
-
-    @property
-    def rows(self) -> int:
-        return len(self._columns[0]) // 8
-
-    def add(self, links: Links) -> None:
-        for held, column, kind in zip(self._columns, links.columns, (np.int64, np.int64, np.float64), strict=False):
-            held.extend(np.ascontiguousarray(column, kind).data)
-
-    def take(self) -> Links:
-        (first, second, count), self._columns = self._columns, [bytearray() for _ in range(3)]
-        return Links(
-            np.frombuffer(first, np.int64), np.frombuffer(second, np.int64), np.frombuffer(count) if count else None
-        )
+def _take(held: list[bytearray]) -> Packed:
+    (first, second, count), held[:] = held, [bytearray() for _ in held]
+    return Packed(np.frombuffer(first, "i8"), np.frombuffer(second, "i8"), np.frombuffer(count) if count else None)
 
 
-def _unpack(locus: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _unpacked(locus: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Chromosome, position and phase. The positions overwrite `locus`."""
     chrom, phase = np.empty(len(locus), np.int16), np.empty(len(locus), np.int8)
     for part in batch_slices(0, len(locus)):
-        chrom[part], phase[part] = loci.chrom(locus[part]), loci.phase(locus[part])
-        locus[part] = loci.position(locus[part])
+        chrom[part], locus[part], phase[part] = unpack(locus[part])
     return chrom, locus, phase
-
-
-def _automatic_width(chromosomes: tuple[Chromosome, ...]) -> int:
-    length = sum(chromosome.end - chromosome.start for chromosome in chromosomes)
-    return next((width for width in _AUTOMATIC_WIDTHS if length <= width * USUAL_BINS), _AUTOMATIC_WIDTHS[-1])
 
 
 def _within(bins: Bins, chromosomes: tuple[Chromosome, ...]) -> Bins:
     """The bins whose centres lie in `chromosomes`."""
-    chains = {name_key(copy_name(name)): beads for name, beads in zip(bins.names, bins.slices, strict=True)}
     kept = []
     for chromosome in chromosomes:
-        beads = chains[name_key(chromosome.name)]
+        beads = bins.slices[find_chromosomes(chromosome.name, bins.names)[0]]
         first, stop = beads.start + np.searchsorted(bins.centre[beads], [chromosome.start, chromosome.end])
         kept.append(np.arange(first, max(stop, first + 1)))
     bead, names = np.concatenate(kept), tuple(chromosome.name for chromosome in chromosomes)

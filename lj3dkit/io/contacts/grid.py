@@ -1,21 +1,23 @@
 """The bins of binned input: whether they form a regular grid, and where each index lies."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import MAX_BEADS, Bins, Chromosome
-from lj3dkit.io.contacts.options import ReadOptions, copy_name
-from lj3dkit.io.contacts.rows import Ends, Stream
+from lj3dkit.genome import MAX_BEADS, Bins, copy_name
+from lj3dkit.io.contacts.reader import ContactFile
+from lj3dkit.io.contacts.rows import Ends, Locate, Rows, Stream
 from lj3dkit.io.text import Table
 from lj3dkit.io.tracks import Intervals, read_bed_table, table_intervals
 from lj3dkit.sizes import format_size
 
-USUAL_BINS = 40_000  # where no resolution is given, the finest one is chosen that stays within this
 _LEAST_DIVISOR = 100  # a smaller common divisor of positions may be chance
 _FEW_POSITIONS = 12
+_LEAST_OCCUPANCY = 0.05  # the share of the numbers in their range that indices use; base pairs use far fewer
+
+Pixels = tuple[np.ndarray, np.ndarray, np.ndarray, Locate | None]  # two indices into the bins, and a count
 
 
 @dataclass(frozen=True)
@@ -55,88 +57,64 @@ def common_step(positions: np.ndarray, resolution: int | None) -> int | None:
     return step
 
 
-def bin_ends(bins: Intervals, index: np.ndarray) -> Ends:
-    return Ends(bins.names, bins.chrom.take(index), bins.start.take(index), bins.end.take(index))
+def fill_their_range(used: np.ndarray, resolution: int | None) -> bool:
+    """Whether distinct, ascending numbers look like indices rather than base pairs."""
+    if common_step(used, None) or used[-1] > MAX_BEADS:
+        return False
+    return used[-1] < (resolution or 0) or len(used) > _LEAST_OCCUPANCY * (used[-1] - used[0])
 
 
-def read_bins(path: str, options: ReadOptions, notes: list[str]) -> tuple[Intervals, Table]:
+def read_bins(file: ContactFile, path: str) -> tuple[Intervals, Table]:
     """Rows of `chrom start end`, or of `start end` on one chromosome."""
     table = read_bed_table(path)
     if table.width < 2:
         raise table.error(0, "bins need `chrom start end`, or `start end` and --chrom")
-    return table_intervals(table, options.lone_name(notes) if table.width == 2 else None), table
+    return table_intervals(table, file.lone_name() if table.width == 2 else None), table
 
 
-def lone_bins(count: int, width: int | None, label: str, options: ReadOptions, notes: list[str]) -> Intervals:
+def lone_bins(file: ContactFile, count: int, name: str | None = None) -> Intervals:
     """Bins for a matrix that says nothing of its own: the region if it has that many, else from position 0."""
+    width, window, first = file.resolution, file.options.window, 0
     if width is None:
-        raise InputError(f"{label} does not say how wide its bins are; give --resolution, or list them with --bins")
+        raise InputError(f"{file.path} does not say how wide its bins are; give --resolution, or list them with --bins")
     if count > MAX_BEADS:
-        raise InputError(f"{label} has {count:,} bins and the limit is {MAX_BEADS:,}")
-    name, window, first = options.lone_name(notes), options.window, 0
+        raise InputError(f"{file.path} has {count:,} bins and the limit is {MAX_BEADS:,}")
+    name = name or file.lone_name()
     if window and count == -(-(window.end - window.start) // width):
         first = window.start
     elif window and count * width <= window.end - width:
         raise InputError(
-            f"{label} has {count:,} bins of {format_size(width)}, so it is neither the region {options.region} "
-            "nor a chromosome that holds it; check --resolution and --region"
+            f"{file.path} has {count:,} bins of {format_size(width)}, so it is neither the region "
+            f"{file.options.region} nor a chromosome that holds it; check --resolution and --region"
         )
-    notes.append(f"The bins are taken to be {format_size(width)} wide, from position {first:,}.")
+    file.notes.append(f"The bins are taken to be {format_size(width)} wide, from position {first:,}.")
     start = first + np.arange(count) * width
-    return Intervals(label, (name,), np.zeros(count, np.int64), start, start + width)
+    return Intervals(str(file.path), (name,), np.zeros(count, np.int64), start, start + width)
 
 
-def adopt_bins(stream: Stream, bins: Intervals) -> Intervals:
-    """Tell `stream` what its bins are. Returns them as 0-based, half-open intervals."""
+def pixel_stream(bins: Intervals, pixels: Iterable[Pixels], *options_used: str) -> Stream:
+    """A stream from counts between numbered bins."""
     grid = Grid.of(bins.start, bins.end)
-    if grid:
-        start, end = grid.snap(bins.start, bins.end)
-        bins = replace(bins, start=start, end=end)
-    order = np.lexsort([bins.start, bins.chrom])
-    chrom, start, end = bins.chrom[order], bins.start[order], bins.end[order]
+    starts, ends = grid.snap(bins.start, bins.end) if grid else (bins.start, bins.end)
+    order = np.lexsort([starts, bins.chrom])
+    chrom, start, end = bins.chrom[order], starts[order], ends[order]
     # Bins that share just one base are 1-based or closed, and harmless.
-    for row in np.flatnonzero(
-        (end <= start) | np.append(False, (chrom[1:] == chrom[:-1]) & (start[1:] < end[:-1] - 1))
-    ):
-        raise InputError(
-            f"{bins.path}: the bin {bins.names[chrom[row]]}:{start[row]}-{end[row]} is empty or overlaps another"
-        )
-    offsets = np.searchsorted(chrom, np.arange(len(bins.names) + 1))
-    stream.spans = spans(
-        [Chromosome(name, end[offsets[i + 1] - 1], start[offsets[i]]) for i, name in enumerate(bins.names)]
+    if (wrong := (end <= start) | np.append(False, (chrom[1:] == chrom[:-1]) & (start[1:] < end[:-1] - 1))).any():
+        row = wrong.argmax()
+        locus = f"{bins.names[chrom[row]]}:{start[row]}-{end[row]}"
+        raise InputError(f"{bins.path}: the bin {locus} is empty or overlaps another")
+    edges = np.searchsorted(chrom, np.arange(len(bins.names) + 1))
+
+    def rows(first: np.ndarray, second: np.ndarray, count: np.ndarray, locate: Locate | None) -> Rows:
+        sides = [Ends(bins.names, bins.chrom.take(i), starts.take(i), ends.take(i)) for i in (first, second)]
+        return Rows(sides[0], sides[1], np.asarray(count, np.float64), locate)
+
+    return Stream(
+        batches=(rows(*batch) for batch in pixels),
+        spans={
+            copy_name(name): (int(start[edges[i]]), int(end[edges[i + 1] - 1])) for i, name in enumerate(bins.names)
+        },
+        bin_size=grid.width if grid else None,
+        uneven_bins=None if grid else Bins(bins.names, edges, start, end, int(np.median(end - start))),
+        options_used=options_used,
     )
-    if grid:
-        stream.bin_size = grid.width
-    else:
-        stream.uneven_bins = Bins(bins.names, offsets, start, end, int(np.median(end - start)))
-    return bins
-
-
-def spans(chromosomes: Sequence[Chromosome]) -> dict[str, tuple[int, int]]:
-    return {copy_name(chromosome.name): (int(chromosome.start), int(chromosome.end)) for chromosome in chromosomes}
-
-
-def choose_level(
-    label: str,
-    stored: Sequence[int],
-    sizes: dict[str, int],
-    resolution: int | None,
-    options: ReadOptions,
-    notes: list[str],
-) -> int:
-    """The coarsest stored resolution that divides the one asked for."""
-    choices = ", ".join(map(format_size, sorted(stored)))
-    if resolution is None:
-        window = options.window
-        chosen = sum(size for name, size in sizes.items() if not options.leaves_out(name))
-        length = window.end - window.start if window and len(options.chosen) == 1 else chosen
-        level = min((level for level in stored if length <= level * USUAL_BINS), default=max(stored))
-        notes.append(f"Of the stored resolutions ({choices}), {format_size(level)} is read.")
-        return level
-    divisors = [level for level in stored if resolution % level == 0]
-    if not divisors:
-        raise InputError(
-            f"{label} cannot give a resolution of {format_size(resolution)}; it holds {choices}. "
-            "Choose one of these, or a whole multiple"
-        )
-    return max(divisors)

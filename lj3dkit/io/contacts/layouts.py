@@ -1,96 +1,35 @@
-"""Text layouts as data. A new one is a line of `LAYOUTS`, or a few more `COLUMN_NAMES`."""
+"""The role of each column of a table: as a reader declares it, or as a header spells it out."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from lj3dkit.errors import InputError
+from lj3dkit.io.contacts.reader import ContactFile
+from lj3dkit.io.text import Table, is_grouped, is_number, line_error, not_a_number, quoted
+from lj3dkit.io.tracks import listed
+
+POINTS, INTERVALS = "chrom1 pos1 chrom2 pos2", "chrom1 start1 end1 chrom2 start2 end2"
 _INTEGER = r"[-+]?\d+(\.0*)?|\d(\.\d+)?e\+?\d+"
 _NUMBER = r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)|#?n/?a|null|none|"
-# What a column may hold, by its role without the number of its end. Any other role is free text, and unused.
+# What a column may hold, by its role without the number of its end. Any other role is free text.
 _PATTERNS = {
     role: re.compile(pattern, re.IGNORECASE)
     for role, pattern in {
+        **dict.fromkeys(["pos", "start", "end", "mapq", "integer"], _INTEGER),
         "chrom": r"(?![-+]$|\d*\.\d|\d{5,}$).+",
-        "pos": _INTEGER,
-        "start": _INTEGER,
-        "end": _INTEGER,
-        "mapq": _INTEGER,
-        "integer": _INTEGER,
         "count": _NUMBER,
         "group": r"\d+(\.\d)?",
-        "strand": r"[-+.]",
+        **dict.fromkeys(["strand", "orientation"], r"[-+.]"),
         "flag": r"0|1|16|-1",
         "phase": r"[01.]",
-        "allele": r"[0-3]-[0-3]|",
+        "allele": r"[0-3]-[0-3]",
         "cigar": r"(\d+[MIDNSHP=X])+|[-*]",
-        "word": r"(?!(" + _NUMBER + r")$).+",
+        "word": r"(?!(" + _NUMBER + r"|[-+])$).+",
     }.items()
 }
-
-
-@dataclass(frozen=True)
-class Layout:
-    name: str
-    columns: str  # the role of each column
-    base: int = 1  # the position of a chromosome's first base
-    open_ended: bool = False  # more columns may follow
-
-    @property
-    def roles(self) -> list[str]:
-        return self.columns.split()
-
-    def fits(self, fields: Sequence[str]) -> bool:
-        roles = self.roles
-        if len(fields) < len(roles) or (len(fields) > len(roles) and not self.open_ended):
-            return False
-        patterns = (_PATTERNS.get(role.rstrip("12")) for role in roles)
-        if not all(pattern.fullmatch(field) for pattern, field in zip(patterns, fields, strict=False) if pattern):
-            return False
-        named = dict(zip(roles, fields, strict=False))
-        return all(float(named[f"start{end}"]) <= float(named[f"end{end}"]) for end in "12" if f"end{end}" in named)
-
-
-_INTERVALS = "chrom1 start1 end1 chrom2 start2 end2"
-_JUICER = "flag chrom1 pos1 integer flag chrom2 pos2 integer"
-_HIC_PRO = "read chrom1 pos1 strand chrom2 pos2 strand"
-_NCC_END = "chrom{0} pos{0} reverse_pos{0} integer integer strand{0}"
-
-# Of the layouts of one name, the first that fits is used.
-LAYOUTS = (
-    Layout("pairs", "read chrom1 pos1 chrom2 pos2 strand strand pair_type", open_ended=True),
-    Layout("pairs", "read chrom1 pos1 chrom2 pos2 strand strand"),
-    Layout("pairs", "read chrom1 pos1 chrom2 pos2"),
-    Layout("two-column", "pos1 pos2"),
-    Layout("four-column", "chrom1 pos1 chrom2 pos2"),
-    Layout("four-column", "chrom1 pos1 chrom2 pos2 count"),
-    Layout("ncc", f"{_NCC_END.format(1)} {_NCC_END.format(2)} group integer integer"),
-    Layout("dip-c", "chrom1 pos1 phase1 chrom2 pos2 phase2", base=0),
-    Layout("juicer", _JUICER),
-    Layout("juicer", f"{_JUICER} count"),
-    Layout("juicer", f"read {_JUICER} mapq1 mapq2"),
-    Layout("juicer", f"{_JUICER} mapq1 cigar sequence mapq2 cigar", open_ended=True),
-    Layout("valid-pairs", f"{_HIC_PRO} size fragment fragment mapq1 mapq2", open_ended=True),
-    Layout("valid-pairs", _HIC_PRO, open_ended=True),
-    Layout("bg2", f"{_INTERVALS} count", base=0),
-    Layout("bg2", f"{_INTERVALS} count balanced", base=0),
-    Layout("bedpe", _INTERVALS, base=0),
-    Layout("bedpe", f"{_INTERVALS} name score strand strand", base=0, open_ended=True),
-    Layout("bedpe", f"{_INTERVALS} word", base=0, open_ended=True),
-    Layout("flyamer", "chrom1 chrom2 start1 end1 start2 end2 count", base=0),
-    Layout("three-column", "pos1 pos2 count", base=0),
-)
-
-# Layouts that their columns cannot tell from those above, so that only --format chooses them.
-NAMED_ONLY = (
-    Layout("bedpe", _INTERVALS, base=0, open_ended=True),
-    Layout("bedpe-counts", f"{_INTERVALS} name count", base=0, open_ended=True),
-    Layout("bin-indices", "pos1 pos2 count", base=0),
-    Layout("positions", "pos1 pos2 count", base=0),
-    Layout("hic-pro", "pos1 pos2 count", base=0),
-)
-
-# Headers by role, in lower case without punctuation. {} stands for 1 and 2, or for a and b.
-COLUMN_NAMES = {
+# Headers by role, as `plain_name`s. {} stands for 1 and 2, or for a and b.
+_HEADERS = {
     "chrom{}": "chrom{} chr{} chromosome{} seqnames{}",
     "pos{}": "pos{} position{} coord{} coordinate{} locus{} bin{} bin{}id binstart{}",
     "start{}": "start{}",
@@ -99,35 +38,89 @@ COLUMN_NAMES = {
     "mapq{}": "mapq{}",
     "count": "count counts contacts frequency freq value if",
     "pair_type": "pairtype",
-    "cell": "cell cellid cellname",
     **{f"p{state}": f"p{state} phaseprob{state}" for state in ("00", "01", "10", "11")},
 }
 _ROLES = {
     name.format(label): role.format(end)
-    for role, names in COLUMN_NAMES.items()
+    for role, names in _HEADERS.items()
     for name in names.split()
     for end, label in zip("1212", "12ab", strict=True)
 }
 
 
+class Columns(NamedTuple):
+    roles: list[str]  # a last role of "..." lets any more columns follow
+    base: int = 1  # the position of a chromosome's first base
+    header: Sequence[str] = ()  # the file's own names for them
+    notes: Sequence[str] = ()
+
+
+def fit(layout: str, table: Table) -> float:
+    """The share of rows that fit the roles in `layout`, or 0 if under half do. The parser reports the others."""
+    rows = [row.fields for row in table.rows if len(row.fields) == table.width][:60]
+    share = sum(fits(layout.split(), fields) for fields in rows) / max(len(rows), 1)
+    return share if share >= 0.5 else 0
+
+
+def fits(roles: list[str], fields: list[str]) -> bool:
+    """Words may follow the last role, such as the name of a cell."""
+    if len(fields) < len(roles) - ("..." in roles) or (len(fields) > len(roles) and "chrom1" not in roles):
+        return False
+    pairs = list(zip(roles + ["other" if "..." in roles else "word"] * len(fields), fields, strict=False))
+    if not all(pattern.fullmatch(field) for role, field in pairs if (pattern := _PATTERNS.get(role.rstrip("12")))):
+        return False
+    named = dict(pairs)
+    return all(float(named[f"start{end}"]) <= float(named[f"end{end}"]) for end in "12" if f"end{end}" in named)
+
+
+def plain_name(header: str) -> str:
+    return re.sub(r"[\W_]", "", header.lower())
+
+
 def named_roles(header: Sequence[str]) -> list[str]:
     """The role of each column of a header, or "other"."""
-    names = [re.sub(r"[\W_]", "", name.lower()) for name in header]
-    if "phase0" in names and "phase2" not in names:  # hickit counts the ends from 0
+    names = [plain_name(name) for name in header]
+    if "phase0" in names and "phase2" not in names:  # the ends are counted from 0
         names = [{"phase0": "phase1", "phase1": "phase2"}.get(name, name) for name in names]
     roles = [_ROLES.get(name, "other") for name in names]
-    if "end1" not in roles:
-        roles = [role.replace("start", "pos") if "pos1" not in roles else role for role in roles]
-    if "pos1" in roles and "start1" in roles:
+    if {"start1", "end1"} <= {*roles}:
         roles = ["other" if role.startswith("pos") else role for role in roles]
+    else:
+        roles = ["other" if role.startswith("end") else role.replace("start", "pos") for role in roles]
     return [role if role not in roles[:index] else "other" for index, role in enumerate(roles)]
 
 
-def named_layout(header: Sequence[str]) -> Layout | None:
-    """The layout that a header spells out, if it names both ends."""
-    roles = named_roles(header)
-    for name, needed, base in (("bg2", _INTERVALS, 0), ("four-column", "chrom1 pos1 chrom2 pos2", 1)):
-        if set(needed.split()) <= set(roles):
-            is_flyamer = name == "bg2" and roles[:2] == ["chrom1", "chrom2"]
-            return Layout("flyamer" if is_flyamer else name, " ".join(roles), base)
-    return None
+def named_columns(file: ContactFile) -> Columns | None:
+    """The layout that a header spells out, if it names the chromosome and position of both ends."""
+    table = file.head
+    for header in (*file.tagged("columns"), table.header, *(row.fields for row in reversed(table.titles))):
+        roles = named_roles(header)
+        if table.rows and any(set(needed.split()) <= set(roles) for needed in (POINTS, INTERVALS)):
+            break
+    else:
+        return None
+    first = table.sample(0)
+    if len(header) == table.width - 1 and all(map(str.isdecimal, first)) and len(set(first)) == len(first) > 1:
+        header, roles = ["", *header], ["other", *roles]  # R numbers the rows, with no name above
+    elif len(header) < table.width:
+        raise misfit(table, f"the header names {len(header)}")
+    unknown, notes = [name for name, role in zip(header, roles, strict=True) if name and role == "other"], []
+    if "count" not in roles and unknown == header[-1:] and all(map(is_number, table.sample(len(roles) - 1))):
+        roles[-1] = "count"
+        notes.append(f"The column {quoted(header[-1])} is taken to hold counts.")
+    elif "count" not in roles and unknown:
+        notes.append(f"No column is called count, so each row counts once; ignored: {listed(unknown)}.")
+    return Columns(roles, int("end1" not in roles), header, notes)
+
+
+def misfit(table: Table, cause: str) -> InputError:
+    """The error for a table whose columns cannot be read."""
+    if table.titles and not table.rows:
+        line, fields = table.titles[-1]
+        return line_error(table.path, line, f"found no row of contacts, only text such as {quoted(' '.join(fields))}")
+    if not table.rows:
+        return InputError(f"{table.path} holds no contacts")
+    row = next(index for index, row in enumerate(table.rows) if len(row.fields) == table.width)
+    fields = table.rows[row].fields
+    grouped = (not_a_number(field, column) for column, field in enumerate(fields) if is_grouped(field))
+    return table.error(row, next(grouped, f"found {table.width} columns ({quoted(' '.join(fields))}), and {cause}"))

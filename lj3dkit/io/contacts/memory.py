@@ -1,85 +1,73 @@
-"""Contacts that are already in memory: sparse matrices, data frames, and `Contacts` to select from."""
+"""Contacts that are already in memory: data frames, and `Contacts` to select from."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
-from lj3dkit.io.contacts.dense import check_matrix, dense_stream, matrix_bins
-from lj3dkit.io.contacts.grid import adopt_bins, bin_ends, spans
-from lj3dkit.io.contacts.layouts import Layout, named_layout, named_roles
-from lj3dkit.io.contacts.lists import list_stream
+from lj3dkit.io.contacts.collect import check_resolution, collect
+from lj3dkit.io.contacts.layouts import named_roles
 from lj3dkit.io.contacts.options import ReadOptions
-from lj3dkit.io.contacts.parser import Block, Labels, refuse_first, role_kind, used_columns
+from lj3dkit.io.contacts.reader import TOP_ROWS, ContactFile
 from lj3dkit.io.contacts.rows import Ends, Rows, Stream, batch_slices
-from lj3dkit.io.contacts.triplets import triplet_stream
-from lj3dkit.io.text import is_whole
+from lj3dkit.io.text import Row, Table
 from lj3dkit.io.tracks import listed
 
 
-def sparse_stream(matrix: Any, options: ReadOptions, resolution: int | None) -> Stream:
-    label, stream = "the sparse matrix", Stream("sparse")
-    check_matrix(label, matrix.shape, matrix.dtype)
-    bins = adopt_bins(stream, matrix_bins(label, matrix.shape[0], options, resolution, stream.notes))
-    cells = matrix.tocoo()
-    stream.batches = (
-        Rows(
-            bin_ends(bins, cells.row[part]),
-            bin_ends(bins, cells.col[part]),
-            cells.data[part].astype(np.float64),
-            lambda _: label,
-        )
-        for part in batch_slices(0, cells.nnz)
-    )
-    return stream
-
-
-def frame_stream(frame: Any, options: ReadOptions, resolution: int | None) -> Stream:
-    """A pandas or Polars frame with named columns, or a square one of numbers."""
-    stream, header = Stream("data frame"), [str(name) for name in frame.columns]
-    roles = named_roles(header)
-    if len(set(header)) < len(header) and set(roles) != {"other"}:
+def frame_file(file: ContactFile, frame: Any, header: list[str]) -> ContactFile:
+    """A pandas or Polars frame with named columns, as the table that it would be in a file."""
+    roles = set(named_roles(header))
+    if len(set(header)) < len(header):
         raise InputError(f"the data frame has two columns of one name ({listed(header)}); keep one of each")
-    layout = named_layout(header)
-    if layout:
-        return list_stream(stream, layout, _frame_blocks(frame, layout), options, resolution)
-    if {"pos1", "pos2"} <= set(roles) and not {"chrom1", "chrom2", "end1", "end2"} & set(roles):
-        lone = Layout(stream.format, " ".join(roles))
-        if "count" not in roles:
-            return list_stream(stream, lone, _frame_blocks(frame, lone), options, resolution)
-        stream.format = options.format or "three-column"
-        return triplet_stream(stream, None, lambda: _frame_blocks(frame, lone), options, resolution)
-    if len(frame) == len(header) and set(roles) == {"other"}:
-        return dense_stream(Stream("dense"), "the data frame", frame.to_numpy(), options, resolution, header)
-    raise InputError(
-        f"the data frame has the columns {listed(header)}; it needs `chrom1 pos1 chrom2 pos2` or "
-        "`chrom1 start1 end1 chrom2 start2 end2`, and may have `count`"
+    if not ({"pos1", "pos2"} <= roles or {"end1", "end2"} <= roles) or len(roles & {"chrom1", "chrom2"}) == 1:
+        raise InputError(
+            f"the data frame has the columns {listed(header)}; it needs `chrom1 pos1 chrom2 pos2` or "
+            "`chrom1 start1 end1 chrom2 start2 end2`, and may have `count`"
+        )
+    columns = [np.asarray(frame[name]) for name in frame.columns]
+
+    def runs(chosen: list[int]) -> Iterator[list[np.ndarray]]:
+        return ([columns[column][part] for column in chosen] for part in batch_slices(0, len(frame)))
+
+    rows = [Row(n, [str(column[n]) for column in columns]) for n in range(min(len(frame), TOP_ROWS))]
+    file.signature, file.top, file.columns = b"", [], runs
+    file.head = Table(file.path, "\t", [], [Row(0, header)], rows)
+    return file
+
+
+def select(contacts: Contacts, options: ReadOptions, resolution: int | None) -> Contacts:
+    """Options that say how to read a file have been used already, and are passed over."""
+    before, is_resized = contacts.source, options.assembly or options.chrom_sizes
+    _check(contacts)
+    check_resolution(before.path or "the input", resolution, contacts.bin_size)
+    if not (options.chosen or options.exclude or is_resized):
+        return contacts
+    # The sources of sizes rank as they do for a file; a region keeps its end.
+    stream = Stream(
+        batches=(_rows(contacts[part]) for part in batch_slices(0, len(contacts))),
+        sizes={name: before.sizes[name] for name in contacts.names if is_resized and before.sizes.get(name)},
+        spans={c.name: (c.start, c.end) for c in contacts.chromosomes if not (is_resized and c.name in before.sizes)},
+        phased=contacts.phase1 is not None,
+        bin_size=contacts.bin_size,
+        uneven_bins=contacts.uneven_bins,
     )
+    selected = collect(stream, replace(options, scaffolds=True), resolution)
+    uncut = {c.name for c in {*selected.chromosomes} & {*contacts.chromosomes}}
+    source = replace(
+        before,
+        rows=before.rows or len(contacts),
+        dropped=dict(Counter(before.dropped) + Counter(selected.source.dropped)),
+        notes=tuple(dict.fromkeys(before.notes + selected.source.notes)),
+        sizes=selected.source.sizes if is_resized else {n: size for n, size in before.sizes.items() if n in uncut},
+    )
+    return replace(selected, source=source)
 
 
-def _frame_blocks(frame: Any, layout: Layout) -> Iterator[Block]:
-    names = {role: frame.columns[column] for role, column in used_columns(layout).items()}
-    columns = {role: np.asarray(frame[name]) for role, name in names.items()}
-    for part in batch_slices(0, len(frame)):
-        block = Block({}, {}, lambda row, first=part.start: f"the data frame, row {first + row}")  # type: ignore[misc]
-        for role, column in columns.items():
-            if role_kind(role) == "labels":
-                block.labels[role] = Labels.of([str(word) for word in column[part].tolist()])
-                continue
-            try:
-                values = column[part].astype(np.float64)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"the data frame's column {names[role]!r} must hold numbers ({error})") from error
-            if role_kind(role) == "integers":
-                refuse_first(block, ~is_whole(values), f"{names[role]} is not a whole number")
-                values = values.astype(np.int64)
-            block.numbers[role] = values
-        yield block
-
-
-def check_contacts(contacts: Contacts) -> None:
+def _check(contacts: Contacts) -> None:
     """`Contacts` may have been made or changed by hand."""
     ends = (contacts.chrom1, contacts.pos1, contacts.phase1), (contacts.chrom2, contacts.pos2, contacts.phase2)
     if not len(contacts) or any(len(column) != len(contacts) for end in ends for column in end if column is not None):
@@ -92,17 +80,6 @@ def check_contacts(contacts: Contacts) -> None:
             raise InputError("some of the Contacts lie outside their `chromosomes`; positions count from 0")
         if phase is not None and np.abs(phase).max() > 1:
             raise InputError("a haplotype of Contacts must be 0, 1, or -1 for unknown")
-
-
-def contacts_stream(contacts: Contacts) -> Stream:
-    return Stream(
-        contacts.source.format,
-        (_rows(contacts[part]) for part in batch_slices(0, len(contacts))),
-        spans=spans(contacts.chromosomes),
-        phased=contacts.phase1 is not None,
-        bin_size=contacts.bin_size,
-        uneven_bins=contacts.uneven_bins,
-    )
 
 
 def _rows(contacts: Contacts) -> Rows:
@@ -121,5 +98,4 @@ def _rows(contacts: Contacts) -> Rows:
         ends(contacts.chrom1, contacts.pos1, contacts.phase1),
         ends(contacts.chrom2, contacts.pos2, contacts.phase2),
         contacts.count,
-        lambda _: contacts.source.path or "the contacts",
     )

@@ -8,10 +8,11 @@ from numbers import Integral
 from typing import Any
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, UNNAMED, Chromosome, copy_name, name_key
+from lj3dkit.genome import COPY_SUFFIXES, Chromosome, copy_name, name_key
 from lj3dkit.sizes import LONGEST, parse_size
 
 FILE_OPTIONS = ("chrom_sizes", "exclude", "bins")
+SCAFFOLDS = "scaffolds and organelles"
 _SCAFFOLD = re.compile(
     r"(m|mt|mito|pt|pltd|ebv|hs37d5|un|u|uextra)[ab]?$|un[_\d]|n[tw]_\d|(gl|jh|k[binqvz]|m[lu])\d{6}|nc_007605|nc_012920"
     r"|.*(_random|_alt|_fix|_decoy|_hap\d|_patch|scaffold|contig|mitochondri|unplaced|unloc)"
@@ -33,7 +34,7 @@ def parent_key(name: str) -> str:
 class ReadOptions:
     """The options of `read_contacts`, as plain values that TOML can hold."""
 
-    format: str | None = None  #: One of `FORMATS`; recognised if absent.
+    format: str | None = None  #: The name of a reader; recognised if absent.
     chrom: tuple[str, ...] = ()  #: The chromosomes to use. It names the chromosome of a file that names none.
     region: str | None = None  #: The region to use, 0-based and half-open, such as "chr1:10Mb-40Mb".
     assembly: str | None = None  #: A source of chromosome sizes, such as "mm10".
@@ -41,7 +42,7 @@ class ReadOptions:
     exclude: str | None = None  #: A BED file; contacts with an end in it are dropped.
     bins: str | None = None  #: A BED file of the bins of a matrix or an index list.
     cell: str | None = None  #: The cell to read from a file that holds several.
-    balance: str | None = None  #: The stored weights to apply to a cooler or .hic file; raw counts if absent.
+    balance: str | None = None  #: The stored weights to apply to a cooler or .hic file; "none" for raw counts.
     min_mapq: int = 1  #: The least mapping quality of both ends, in files that list it.
     scaffolds: bool = False  #: Keep scaffolds and organelle genomes.
 
@@ -54,6 +55,7 @@ class ReadOptions:
             if not isinstance(value, str | os.PathLike | None):
                 raise InputError(f"the option {name} must be text, not {value!r}")
             object.__setattr__(self, name, value if value is None else str(value))
+        object.__setattr__(self, "format", self.format and self.format.lower())
         if not isinstance(self.min_mapq, Integral) or self.min_mapq < 0:
             raise InputError(f"--min-mapq must be a whole number, 0 or more, not {self.min_mapq!r}")
         if not isinstance(self.scaffolds, bool):
@@ -63,9 +65,14 @@ class ReadOptions:
     def given(cls, options: dict[str, Any]) -> "ReadOptions":
         """From keyword arguments, where None stands for the default."""
         known = [field.name for field in fields(cls)]
-        for name in options.keys() - known:
-            raise InputError(f"{name!r} is not an option for reading contacts; they are {', '.join(known)}")
+        if strange := sorted(options.keys() - known):
+            raise InputError(f"{strange[0]!r} is not an option for reading contacts; they are {', '.join(known)}")
         return cls(**{name: value for name, value in options.items() if value is not None})
+
+    @property
+    def weights(self) -> str | None:
+        """The weights that `balance` names, if any."""
+        return None if (self.balance or "none").lower() == "none" else self.balance
 
     @cached_property
     def window(self) -> Chromosome | None:
@@ -90,25 +97,14 @@ class ReadOptions:
         """Why a chromosome is not to be used, if it is not."""
         if self.chosen:
             return None if any(means(chosen, name, phased) for chosen in self.chosen) else "other chromosomes"
-        return "scaffolds and organelles" if not self.scaffolds and is_scaffold(name) else None
+        return SCAFFOLDS if not self.scaffolds and is_scaffold(name) else None
 
     def stretch(self, name: str) -> tuple[int, int]:
         """The start and end of what is wanted of a chromosome; (0, 0) if nothing is."""
-        if self.leaves_out(name := copy_name(name)):
+        if self.leaves_out(name):
             return 0, 0
         window = self.window
         return (window.start, window.end) if window and means(window.name, name, False) else (0, LONGEST)
-
-    def lone_name(self, notes: list[str]) -> str:
-        """The chromosome of input that names none."""
-        if len(self.chosen) > 1:
-            raise InputError(
-                "this input names no chromosome, so --chrom gives it one name; "
-                "for a matrix of several chromosomes, list its bins with --bins"
-            )
-        if not self.chosen:
-            notes.append(f"The input names no chromosome, so it is called {UNNAMED!r}; name it with --chrom.")
-        return self.chosen[0] if self.chosen else UNNAMED
 
 
 def means(chosen: str, name: str, phased: bool) -> bool:

@@ -1,14 +1,13 @@
 """Lists too long for memory wait on disk, in buckets that can each be merged and binned alone."""
 
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
-from lj3dkit.genome import Bins, Chromosome
-from lj3dkit.io.contacts import loci
-from lj3dkit.io.contacts.loci import Links
-from lj3dkit.io.contacts.merge import Merger
+from lj3dkit.contacts import key_ends
+from lj3dkit.genome import Bins
+from lj3dkit.io.contacts.merge import STATES, Merger, Packed, pack, pixel_keys, unpack
 from lj3dkit.io.contacts.rows import BATCH, batch_slices
 
 _BUCKETS = 1024
@@ -19,56 +18,46 @@ class Spill:
     """All the rows of one square of side `tile` share a bucket, so no two buckets share a repeat or a pixel."""
 
     def __init__(self, file: IO[bytes], tile: int) -> None:
-        self._file, self._tile = file, tile
-        self._columns = 0
+        self._file: Any = file
+        self._tile, self._rows, self._columns = tile, 0, 0
         self._edges: list[np.ndarray] = []  # per run, the row in the file at which each bucket starts
-        self._rows = 0
 
-    def add(self, links: Links) -> None:
-        bucket = np.concatenate([self._bucket(links[part]) for part in batch_slices(0, len(links))])
+    def add(self, links: Packed) -> None:
+        bucket, columns = np.empty(len(links.first), np.uint16), [c.view(np.int64) for c in links if c is not None]
+        for part in batch_slices(0, len(bucket)):
+            ends = unpack(links.first[part]), unpack(links.second[part])
+            one, other = ((chrom << 24) + position // self._tile for chrom, position, _ in ends)
+            bucket[part] = (one * other + one + other).view(np.uint64) * _SCRAMBLE >> 65 - _BUCKETS.bit_length()
         order = np.argsort(bucket, kind="stable")
-        columns = [column.view(np.int64) for column in links.columns]
         for part in batch_slices(0, len(order)):
             self._file.write(np.column_stack([column.take(order[part]) for column in columns]).data)
         self._edges.append(self._rows + np.append(0, np.cumsum(np.bincount(bucket, minlength=_BUCKETS))))
-        self._rows += len(order)
-        self._columns = len(columns)
+        self._rows, self._columns = self._rows + len(order), max(self._columns, len(columns))
 
-    def pixels(self, merger: Merger, chromosomes: tuple[Chromosome, ...], width: int) -> Links:
+    def pixels(self, merger: Merger, width: int) -> Packed:
         """The sum of the rows in each pair of bins, apart for each pair of phases."""
-        bins = Bins.regular(chromosomes, width)
-        ranks = loci.Ranks(chromosomes, width)
-        keys, counts = bytearray(), bytearray()
-        for group in self._groups():
-            links = merger.merge(group)
-            key = ranks.keys(links)
-            if links.count is None:
+        bins, keys, counts = Bins.regular(merger.chromosomes, width), bytearray(), bytearray()
+        for links in map(merger.merge, self._groups()):
+            key: Any = pixel_keys(links, merger.chromosomes, width)
+            if links.counts is None:
                 key, count = np.unique(key, return_counts=True)
             else:
                 key, slot = np.unique(key, return_inverse=True)
-                count = np.bincount(slot, links.count)
+                count = np.bincount(slot, links.counts)
             keys.extend(key.data)
             counts.extend(count.astype(np.float64).data)
-
         key = np.frombuffer(keys, np.int64)
         total = np.frombuffer(counts).take(np.argsort(key))
         del counts
         key.sort()
-        start = np.maximum(bins.start, np.array([chromosome.start for chromosome in chromosomes])[bins.chain])
-        chain, centre = bins.chain.astype(np.int64)[:, None], (start + bins.end)[:, None] // 2
-        locus = loci.pack(chain, centre, np.arange(loci.STATES) - 1).ravel()
+        start = np.maximum(bins.start, np.array([chromosome.start for chromosome in merger.chromosomes])[bins.chain])
+        locus = pack(bins.chain.astype(np.int64)[:, None], (start + bins.end)[:, None] // 2, np.arange(STATES) - 1)
         second = np.empty_like(key)
         for part in batch_slices(0, len(key)):
-            second[part] = locus.take(key[part] & 0xFFFFFFFF)
-            key[part] = locus.take(key[part] >> 32)
-        return Links(key, second, total)
+            key[part], second[part] = map(locus.take, key_ends(key[part]))
+        return Packed(key, second, total)
 
-    def _bucket(self, links: Links) -> np.ndarray:
-        first, second = ((loci.chrom(end) << 24) + loci.position(end) // self._tile for end in links.columns[:2])
-        either_way = (first * second + first + second).view(np.uint64)
-        return (either_way * _SCRAMBLE >> np.uint64(65 - _BUCKETS.bit_length())).astype(np.uint16)
-
-    def _groups(self) -> Iterator[Links]:
+    def _groups(self) -> Iterator[Packed]:
         """Neighbouring buckets, about a batch at a time."""
         edges = np.array(self._edges)
         for buckets in batch_slices(0, _BUCKETS, max(1, _BUCKETS * BATCH // self._rows)):
@@ -76,7 +65,7 @@ class Spill:
             table = np.empty((lengths.sum(), self._columns), np.int64)
             for start, piece in zip(starts.tolist(), np.split(table, np.cumsum(lengths[:-1])), strict=True):
                 self._file.seek(start * table.itemsize * self._columns)
-                self._file.readinto(piece)  # type: ignore[attr-defined]
+                self._file.readinto(piece)
             if len(table):
                 first, second, *count = table.T.copy()
-                yield Links(first, second, count[0].view(np.float64) if count else None)
+                yield Packed(first, second, count[0].view(np.float64) if count else None)

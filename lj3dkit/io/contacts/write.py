@@ -1,4 +1,4 @@
-"""Contacts as 4DN pairs, in the dialect that hickit also reads."""
+"""Contacts as 4DN pairs, in a dialect that hickit and pairtools both read."""
 
 from pathlib import Path
 
@@ -23,12 +23,12 @@ def write_pairs(
         raise InputError(f"phase_probabilities needs the shape ({len(contacts)}, 4)")
     names, phases = np.array(contacts.names, object), np.array(["0", "1", "."], object)
     columns = {
-        "chr1": (names[contacts.chrom1], "%s"),
+        "chrom1": (names[contacts.chrom1], "%s"),
         "pos1": (contacts.pos1 + 1, "%d"),
-        "chr2": (names[contacts.chrom2], "%s"),
+        "chrom2": (names[contacts.chrom2], "%s"),
         "pos2": (contacts.pos2 + 1, "%d"),
-        "strand1": (np.broadcast_to(".", len(contacts)), "%s"),
-        "strand2": (np.broadcast_to(".", len(contacts)), "%s"),
+        **dict.fromkeys(["strand1", "strand2"], (np.broadcast_to(".", len(contacts)), "%s")),
+        "pair_type": (np.broadcast_to("UU", len(contacts)), "%s"),
     }
     if contacts.phase1 is not None or phase_probabilities is not None:
         for name, phase in (("phase0", contacts.phase1), ("phase1", contacts.phase2)):
@@ -39,11 +39,16 @@ def write_pairs(
     if contacts.bin_size or (contacts.count != 1).any():
         columns["count"] = (contacts.count, "%.17g")
 
-    order = np.lexsort([contacts.pos2, contacts.pos1, contacts.chrom2, contacts.chrom1])
+    # hickit takes the positions to count from 0, and aborts on one that equals its chromosome's size.
+    sizes = np.array([chromosome.end for chromosome in contacts.chromosomes])
+    np.maximum.at(sizes, contacts.chrom1, contacts.pos1 + 2)
+    np.maximum.at(sizes, contacts.chrom2, contacts.pos2 + 2)
+    by_name = np.argsort(np.argsort(names))  # the order that "#sorted" promises
+    order = np.lexsort([contacts.pos2, contacts.pos1, by_name[contacts.chrom2], by_name[contacts.chrom1]])
     row = ".\t" + "\t".join(form for _, form in columns.values()) + "\n"
     with atomic_file(path, overwrite) as scratch, xopen(scratch, "wt", encoding="utf-8", threads=0) as file:
         file.write("## pairs format v1.0\n#sorted: chr1-chr2-pos1-pos2\n#shape: upper triangle\n")
-        file.writelines(f"#chromsize: {chromosome.name} {chromosome.end}\n" for chromosome in contacts.chromosomes)
+        file.writelines(f"#chromsize: {name} {size}\n" for name, size in zip(names, sizes, strict=True))
         file.write(f"#columns: readID {' '.join(columns)}\n")
         for part in batch_slices(0, len(order)):
             values = (column[order[part]].tolist() for column, _ in columns.values())

@@ -1,0 +1,101 @@
+"""The base of readers of tables, and the doubts that a guessed layout must survive."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from lj3dkit.errors import InputError
+from lj3dkit.io.contacts.cells import with_cells
+from lj3dkit.io.contacts.grid import fill_their_range
+from lj3dkit.io.contacts.layouts import Columns, fit, fits, misfit, named_columns, named_roles
+from lj3dkit.io.contacts.lists import block_stream
+from lj3dkit.io.contacts.parser import Block, read_blocks
+from lj3dkit.io.contacts.reader import BY_PATTERN, ContactFile
+from lj3dkit.io.contacts.rows import Stream
+from lj3dkit.io.text import Table, quoted
+
+_TELLING_ROWS = 12  # fewer rows can show a pattern by chance
+_SMALL_POSITION, _LARGE_POSITION = 100, 100_000
+
+
+@dataclass(frozen=True)
+class TableReader:
+    """Reads a table with a row per contact or pixel. A subclass lists its `layouts`; the first that fits is used."""
+
+    layouts: ClassVar[tuple[str, ...]] = ()  # the role of each column
+    base: ClassVar[int] = 1  # the position of a chromosome's first base
+
+    def sniff(self, file: ContactFile) -> float:
+        return BY_PATTERN * max(fit(layout, file.head) for layout in self.layouts)
+
+    def columns(self, file: ContactFile) -> Columns:
+        """Those that a header names, or else the layout. A format that was asked for may have more columns."""
+        named, asked = named_columns(file), file.options.format
+        if named and not (asked and "count" in self.layouts[0] and "count" not in named.roles):
+            return named
+        layouts = (*self.layouts, *(f"{layout} ..." for layout in self.layouts if asked and "..." not in layout))
+        if not fit(layout := max(layouts, key=lambda layout: fit(layout, file.head)), file.head):
+            raise misfit(file.head, f"the format {asked} has the columns `{self.layouts[0]}`")
+        if not asked:
+            _refuse_lost_column(file.head, layout)
+        return Columns(layout.split(), self.base)
+
+    def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
+        """The columns by role. A subclass may change them, or reject rows."""
+        return read_blocks(file, roles)
+
+    def stream(self, file: ContactFile) -> Stream:
+        columns, sizes = self.columns(file), _header_sizes(file)
+        titles = file.head.titles[: -1 if file.head.header else None][:3]
+        file.notes += [f"Line {line} is skipped as a title: {quoted(' '.join(fields))}." for line, fields in titles]
+        file.notes += columns.notes
+        roles, called = with_cells(file, columns)
+        blocks = self.blocks(file, roles)
+        if "chrom1" in roles and "pos1" in roles and not (file.options.format or sizes):
+            blocks = _refusing_indices(file, blocks)
+        assembly = next((words[0] for words in file.tagged("genome_assembly") if words), None)
+        return replace(block_stream(file, blocks, columns.base), sizes=sizes, assembly=assembly, cell_column=called)
+
+
+def _header_sizes(file: ContactFile) -> dict[str, int]:
+    sizes = {}
+    for words in file.tagged("chromsize", "chromosome"):
+        if len(words) == 2 and words[1].isdecimal() and len(words[1]) < 13 and int(words[1]):
+            sizes[words[0]] = int(words[1])
+        elif len(words) > 1:
+            raise InputError(f"{file.path}: the header's size {quoted(' '.join(words))} is not `name length`")
+    return sizes
+
+
+def _refusing_indices(file: ContactFile, blocks: Iterator[Block]) -> Iterator[Block]:
+    """Bin and fragment numbers would pass for base pairs near the start of each chromosome."""
+    for index, block in enumerate(blocks):
+        numbers = np.concatenate([[0], block.columns["pos1"], block.columns["pos2"]]) if index == 0 else np.zeros(1)
+        if len(numbers) > 8 * _TELLING_ROWS and fill_their_range(np.unique(numbers), file.resolution):
+            raise InputError(
+                f"the positions of {file.path} reach only {numbers.max():,}, so they look like bin or fragment "
+                "indices; turn them into base pairs. If they are base pairs, name the layout with --format"
+            )
+        yield block
+
+
+def _refuse_lost_column(table: Table, layout: str) -> None:
+    """A table that lost a column can look like a narrower layout."""
+    roles = layout.split()
+    if any(role not in roles for role in named_roles(table.header) if role[:-1] in ("chrom", "end")):
+        raise table.error(0, f"the header ({quoted(' '.join(table.header))}) lacks a chromosome or position column")
+    rows = [row.fields for row in table.rows if fits(roles, row.fields)]
+    places = {r: {float(row[c]) for row in rows} for c, r in enumerate(roles) if r[:-1] in ("pos", "start", "end")}
+    # A list of bin indices has small numbers too, but it does not repeat its pairs.
+    is_repetitive = 2 * len({tuple(fields[:2]) for fields in rows}) < len(rows) and "chrom1" not in roles
+    if len(rows) >= _TELLING_ROWS and (is_repetitive or max(map(max, places.values())) >= _LARGE_POSITION):
+        for role, numbers in places.items():
+            is_first_bin = role.startswith("start") and len(places[f"end{role[-1]}"]) < _TELLING_ROWS
+            if 0 < max(numbers) < _SMALL_POSITION and not is_first_bin:
+                raise misfit(
+                    table,
+                    f"column {roles.index(role) + 1} holds only small numbers, like chromosome names. "
+                    f"Is a column missing? If the columns are indeed `{layout}`, name the layout with --format",
+                )

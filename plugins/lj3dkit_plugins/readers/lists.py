@@ -1,0 +1,150 @@
+"""Lists that are known by the pattern of their columns, or by a header."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+import lj3dkit
+from lj3dkit import reading
+from lj3dkit.reading import INTERVALS, POINTS, Block, ContactFile, Stream, TableReader, misfit
+
+_JUICER = "flag chrom1 pos1 integer flag chrom2 pos2 integer"
+_JUICER_LONG = f"{_JUICER} mapq1 cigar sequence mapq2 cigar sequence ..."
+_HIC_PRO = "read chrom1 pos1 strand chrom2 pos2 strand"
+_HIC_PRO_LONG = f"{_HIC_PRO} integer fragment fragment mapq1 mapq2"
+_NCC_END = "chrom{0} pos{0} reverse_pos{0} integer integer orientation{0}"
+_DIP_C_ROW = re.compile(r'"?[^\s,;"]+,\d+,[01.]"?[\s,;]+"?[^\s,;"]+,\d+,[01.]"?[\s,;]*')
+
+
+class TwoColumn(TableReader):
+    """SCL's `pos1 pos2`, on one chromosome."""
+
+    layouts = ("pos1 pos2",)
+
+
+class FourColumn(TableReader):
+    """`chr1 pos1 chr2 pos2`, perhaps with a count and a cell; and any table whose header names its columns."""
+
+    layouts = (POINTS, f"{POINTS} count", f"{POINTS} word count", f"word {POINTS} count")
+
+    def sniff(self, file: ContactFile) -> float:
+        return reading.BY_NAMES if reading.named_columns(file) else super().sniff(file)
+
+    def stream(self, file: ContactFile) -> Stream:
+        roles, is_guess = self.columns(file).roles, not (file.options.format or reading.named_columns(file))
+        if "end1" in roles:
+            name = "flyamer" if roles[1] == "chrom2" else "bg2" if "count" in roles else "bedpe"
+            return replace((Bg2() if "count" in roles else Bedpe()).stream(file), format=name)
+        # Dip-C's columns less one. A list has no use for counts of 0, or for a chromosome called 0 or ".".
+        if is_guess and any({"0"} <= {w.replace(".", "0") for w in file.head.sample(c)} <= {"0", "1"} for c in (2, 4)):
+            cause = "one holds only 0 and 1, like haplotypes. Is a column missing? If not, give --format four-column"
+            raise misfit(file.head, cause)
+        return super().stream(file)
+
+
+class Juicer(TableReader):
+    """Juicer's short, medium and long lists, such as merged_nodups.txt. A ninth column in the short one is a weight."""
+
+    layouts = (_JUICER, f"{_JUICER} count", f"read {_JUICER} mapq1 mapq2", _JUICER_LONG)
+
+
+class ValidPairs(TableReader):
+    """HiC-Pro's validPairs. An allele tag such as `1-2` gives phases."""
+
+    layouts = (f"{_HIC_PRO_LONG} allele", f"{_HIC_PRO_LONG} ...", f"{_HIC_PRO} integer allele", f"{_HIC_PRO} ...")
+
+    def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
+        for block in super().blocks(file, roles):
+            for end in (1, 2) if "allele" in roles else ():
+                tags = block.columns["allele"]
+                # HiC-Pro's 0 is unassigned, and its 3 a conflict.
+                words = [{"1": "0", "2": "1"}.get(tag[2 * end - 2 :][:1], ".") for tag in tags.words]
+                block.columns[f"phase{end}"] = tags._replace(words=words)
+            yield block
+
+
+class DipC(TableReader):
+    """Dip-C's .con: `chr,pos,haplotype` twice."""
+
+    layouts, base = ("chrom1 pos1 phase1 chrom2 pos2 phase2",), 0
+
+    def sniff(self, file: ContactFile) -> float:
+        are_legs = [bool(_DIP_C_ROW.fullmatch(line.strip())) for _, line in file.top if not reading.is_comment(line)]
+        return reading.BY_NAMES if sum(are_legs) >= max(1, len(are_legs) // 2) else super().sniff(file)
+
+    def stream(self, file: ContactFile) -> Stream:
+        return super().stream(replace(file, blanks=",;\t"))
+
+
+class Ncc(TableReader):
+    """nuc_processing's NCC, old and new. It lists every mapping of a read pair; only pairs with one are kept."""
+
+    layouts = (f"{_NCC_END.format(1)} {_NCC_END.format(2)} group integer integer",)
+
+    def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
+        """The rows of a group may lie anywhere in an old file, so a first pass reads the groups of all rows."""
+        is_new = any("." in group for group in file.head.sample(12))
+        code = np.concatenate([block.columns["group"] for block in super().blocks(file, roles)])
+        # A new file has N.f, where an N above 0 opens a group and f = 0 switches the row off. An old one has group ids.
+        is_active = (code % 1 > 0) | (not is_new)
+        group = np.cumsum(code >= 1) if is_new else np.unique(code, return_inverse=True)[1]
+        is_ambiguous, done = (np.bincount(group, is_active) > 1)[group], 0
+        for block in super().blocks(file, roles):
+            columns, rows = block.columns, slice(done, done := done + len(block.columns["group"]))
+            block.rejected.update({"switched off": ~is_active[rows], "ambiguous": is_ambiguous[rows]})
+            for end in "12":
+                is_reverse = columns[f"orientation{end}"].map("-".__eq__)
+                columns[f"pos{end}"] = np.where(is_reverse, columns[f"reverse_pos{end}"], columns[f"pos{end}"])
+            yield block
+
+    def stream(self, file: ContactFile) -> Stream:
+        """Nothing else looks like NCC, so there is no guess to doubt."""
+        return super().stream(replace(file, options=replace(file.options, format="ncc")))
+
+
+class Bg2(TableReader):
+    """`chr1 start1 end1 chr2 start2 end2 count`: `cooler dump --join`, miniMDS."""
+
+    layouts, base = (f"{INTERVALS} count", f"{INTERVALS} count balanced"), 0
+
+    def stream(self, file: ContactFile) -> Stream:
+        seventh = [float(field) for field in file.head.sample(6) if field.isdecimal()]
+        if len(seventh) > 11 and (np.diff(seventh) == 1).all() and not file.options.format:  # BEDPE's names, perhaps
+            raise file.head.error(0, "these rows can be read as bg2 or as bedpe; choose one with --format")
+        return super().stream(file)
+
+
+class Flyamer(TableReader):
+    """Flyamer's `chr1,chr2,start1,end1,start2,end2,count`."""
+
+    layouts, base = ("chrom1 chrom2 start1 end1 start2 end2 count",), 0
+
+
+class Bedpe(TableReader):
+    """BEDPE, each row of which counts once."""
+
+    layouts, base = (f"{INTERVALS} name score strand strand ...", INTERVALS, f"{INTERVALS} word ..."), 0
+
+    def stream(self, file: ContactFile) -> Stream:
+        """A score is often a mapping quality, but between bins it may well be a count."""
+        stream, scores = super().stream(file), set(file.head.sample(7))
+        if stream.bin_size and len(scores) > 1 and all(map(reading.is_number, scores)) and not file.options.format:
+            raise file.head.error(0, "these rows can be read as bedpe or as bedpe-counts; choose one with --format")
+        return stream
+
+
+class BedpeCounts(TableReader):
+    """BEDPE, each row of which counts as its score. Only --format chooses it."""
+
+    layouts, base = (f"{INTERVALS} name count ...",), 0
+
+    def sniff(self, file: ContactFile) -> float:
+        return 0
+
+
+@lj3dkit.hookimpl
+def register_readers(register: lj3dkit.Register) -> None:
+    for reader in (TwoColumn, FourColumn, Juicer, ValidPairs, DipC, Ncc, Bg2, Flyamer, Bedpe, BedpeCounts):
+        register(re.sub(r"\B([A-Z])", r"-\1", reader.__name__).lower(), reader)

@@ -1,0 +1,153 @@
+"""Files that look like something that they are not, and files that we write for other programs."""
+
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+from contact_files import BINS, SIZES, WIDTH, pixels, pixels_of, random_cell, rows_of, text_of
+
+import lj3dkit
+from lj3dkit import InputError, read_contacts
+
+CELL = random_cell(120)
+HEADER = "## pairs format v1.0\n#columns: readID chrom1 pos1 chrom2 pos2 strand1 strand2"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text, name="x.txt"):
+        (tmp_path / name).write_text(text)
+        return tmp_path / name
+
+    return save
+
+
+# The header, a row, and how the column is called. c is the cell.
+BARCODED = {
+    "barcodes": (f"{HEADER} pair_type barcode1 barcode2\n", "{c}:{n} {a} {p} {b} {q} + - UU {c} {c}", "'barcode1'"),
+    "CB": (f"{HEADER} CB\n", ". {a} {p} {b} {q} + - {c}", "'CB'"),
+    "strange name": (f"{HEADER} umi XC\n", ". {a} {p} {b} {q} + - ACGTAC {c}", "'XC'"),
+    "bare pairs": ("", ". {a} {p} {b} {q} + - .. {c} 2", "column 9"),
+    "first": ("", "{c} {a} {p} {b} {q}", "column 1"),
+    "last": ("", "{a} {p} {b} {q} {c}", "column 5"),
+    "after a count": ("", "{a} {p} {b} {q} 1 {c}", "column 6"),
+    "juicer": ("", "0 {a} {p} 0 16 {b} {q} 1 {c}", "column 9"),
+    "higashi": ("cell_name cell_id chrom1 pos1 chrom2 pos2 count\n", "{c} 0 {a} {p} {b} {q} 1", "'cell_name'"),
+}
+
+
+@pytest.mark.parametrize("names", [("AACCGGTT", "ACGTACGT", "TTGGCCAA"), ("A1,B4", "A2,B5", "well_7")])
+@pytest.mark.parametrize("layout", BARCODED)
+def test_many_cells_are_never_read_as_one(saved, layout, names):
+    header, row, column = BARCODED[layout]
+    rows = (row.format(a=a, p=x + 1, b=b, q=y + 1, n=n, c=names[n % 3]) for n, (a, x, b, y) in enumerate(CELL))
+    path = saved((header + "\n".join(rows)).replace(" ", "\t"))
+    with pytest.raises(InputError, match=f"holds 3 cells in .*{column}.*--cell.*batch"):
+        read_contacts(path)
+    assert rows_of(read_contacts(path, cell=names[1])) == CELL[1::3]
+    with pytest.raises(InputError, match="has no cell 'B'"):
+        read_contacts(path, cell="B")
+
+
+@pytest.mark.parametrize("row", ["read{k} {a} {p} {b} {q}", "SRR7.{k} {a} {p} {b} {q} + -", "{a} {p} {b} {q} {kind}"])
+def test_reads_with_several_contacts_and_kinds_of_contact_are_not_cells(saved, row):
+    fields = ((a, x + 1, b, y + 1, n // 4, "cis" if a == b else "trans") for n, (a, x, b, y) in enumerate(CELL))
+    text = "\n".join(row.format_map(dict(zip([*"apbqk", "kind"], each, strict=True))) for each in fields)
+    assert rows_of(read_contacts(saved(text))) == CELL
+
+
+@pytest.mark.parametrize("resolution", [None, WIDTH])
+def test_indices_are_never_read_as_base_pairs(saved, resolution):
+    bins = "".join(f"{a} {x // WIDTH} {b} {y // WIDTH} {count}\n" for (a, x, b, y), count in pixels(CELL).items())
+    with pytest.raises(InputError, match="bin or fragment indices"):
+        read_contacts(saved(bins), resolution=resolution)
+    fragments = "".join(f"{1 + x % 9} {a} {x // 97} {b} {y // 97}\n" for a, x, b, y in CELL)
+    with pytest.raises(InputError, match="fragment ids"):
+        read_contacts(saved(fragments), resolution=resolution)
+
+
+@pytest.mark.parametrize("lowest", [0, 1, 3])
+def test_a_cells_chromosome_counts_its_bins_from_0(saved, lowest):
+    path = saved(f"{lowest}\t4\t1.0\n4\t9\t2.0\n5\t7\t1.0\n6\t6\t1.0\n", "cell_7_chr19.txt")
+    expected = {
+        ("chr19", a * WIDTH, "chr19", b * WIDTH): n for a, b, n in ((lowest, 4, 1), (4, 9, 2), (5, 7, 1), (6, 6, 1))
+    }
+    assert pixels_of(read_contacts(path, resolution=WIDTH)) == expected
+
+
+def test_a_bulk_list_counts_from_1_whatever_its_name(saved):
+    path = saved("".join(f"{a} {b} 7\n" for a, b in zip(*np.add(np.triu_indices(30), 1), strict=True)), "gm_chr2.txt")
+    assert read_contacts(path, resolution=10).pos1.min() == 5
+
+
+def test_ends_that_fit_both_haplotypes_need_no_mapping_quality(saved):
+    rows = [". 1 5 1 90 + + UU 0 0 . .", ". 1 6 1 90 + + UU 0 20 . 1", ". 1 7 1 90 + + UU 0 20 0 1"]
+    contacts = read_contacts(saved(f"{HEADER} pair_type mapq1 mapq2 phase1 phase2\n" + "\n".join(rows)))
+    assert (contacts.pos1.tolist(), contacts.source.dropped) == ([4, 5], {"MAPQ below 1": 1})
+
+
+def test_twelve_columns_are_not_always_hic_pros(saved):
+    text = "".join(f". {a} {x + 1} . {b} {y + 1} + - 1 0 0 0\n" for a, x, b, y in CELL)
+    assert rows_of(read_contacts(saved(text))) == CELL
+
+
+@pytest.mark.parametrize(
+    "marks", [(".a", ".b"), ("-P", "-M"), ("_pat", "_mat"), ("_hap1", "_hap2"), ("_PATERNAL", "_MATERNAL")]
+)
+def test_copies_in_any_spelling(saved, marks, cli, tmp_path):
+    a, b = (f"chr1{mark}" for mark in marks)
+    path = saved(f"{a} 5 {a} 3000000\n{b} 5 {b} 4000000\n{a} 5 chr2{marks[1]} 9\nchr2{marks[0]} 5 chr_M 9\n")
+    contacts = read_contacts(path, chrom="1", assembly="mm10")
+    assert contacts.chromosomes == tuple(lj3dkit.Chromosome(name, 195_471_971) for name in ("chr1a", "chr1b"))
+    assert read_contacts(path, chrom=b).names == ("chr1b",)
+    assert lj3dkit.split_copies([b, a, "chr_M"]) == [("chr1", 1), ("chr1", 0), ("chr_M", -1)]
+    rows = (f"{name}\t{n * WIDTH}\t{n}\t{n * n * k}\t{n % 2}\n" for k, name in enumerate((a, b)) for n in range(6))
+    ran = cli("export", saved("".join(rows), "x.3dg"), "radial", tmp_path / "a.bedGraph", "--copy", "a")
+    assert ran.exit_code == 0, ran.output
+    assert [line.split()[0] for line in (tmp_path / "a.bedGraph").read_text().splitlines()[-6:]] == ["chr1"] * 6
+
+
+@pytest.fixture
+def weighted(tmp_path):
+    """A cooler whose KR failed on chr2, and whose VC is 0 in one bin."""
+    import cooler
+    import pandas as pd
+
+    bins = pd.DataFrame(BINS, columns=["chrom", "start", "end"])
+    bins = bins.assign(KR=np.where(bins.chrom == "chr2", np.nan, 2), VC=np.where(bins.index == 1, 0, 4.0))
+    first, second = np.triu_indices(len(bins))
+    cooler.create_cooler(
+        str(tmp_path / "x.cool"), bins, pd.DataFrame({"bin1_id": first, "bin2_id": second, "count": 16})
+    )
+    return tmp_path / "x.cool"
+
+
+def test_stored_weights_are_named_if_they_suit_the_selection(weighted):
+    assert [read_contacts(weighted, chrom=chrom).source.weights for chrom in ("1", "2", None)] == ["KR", "VC", "VC"]
+    raw, balanced = (read_contacts(weighted, balance=name) for name in ("none", "VC"))
+    assert (set(raw.count), set(balanced.count), balanced.source.weights) == ({16}, {1}, None)
+    assert balanced.source.dropped == {"no count (nan)": len(BINS)}
+    assert any("'VC' are applied" in note for note in balanced.source.notes)
+
+
+def test_infinite_pixels_of_a_hic_file_are_dropped(shared):
+    path = shared / "data/formats/straw_test.hic"
+    contacts = read_contacts(path, balance="VC")
+    assert np.isfinite(contacts.count).all() and contacts.source.dropped["no count (nan)"] > 0
+    assert read_contacts(path, chrom="1").source.weights == "KR"
+
+
+@pytest.mark.parametrize("command", ["hickit -i {} -o {}", "pairtools sort {} -o {}"])
+def test_other_programs_read_the_pairs_that_we_write(saved, command, tmp_path):
+    lj3dkit.write_pairs(read_contacts(saved(text_of("bare four", CELL))), path := tmp_path / "x.pairs")
+    lines = [line.split() for line in path.read_text().splitlines()]
+    sizes = {words[1]: int(words[2]) for words in lines if words[0] == "#chromsize:"}
+    assert sizes.keys() == SIZES.keys() and {"chrom1", "pair_type"} < set(lines[3 + len(sizes)])
+    assert all(int(row[2]) < sizes[row[1]] and int(row[4]) < sizes[row[3]] for row in lines[4 + len(sizes) :])
+    if not shutil.which(command.split()[0]):
+        pytest.skip(f"{command.split()[0]} is not installed")
+    subprocess.run(
+        [word.format(path if n < 3 else tmp_path / "y.pairs") for n, word in enumerate(command.split())], check=True
+    )
+    assert len(read_contacts(tmp_path / "y.pairs")) == len(CELL)
