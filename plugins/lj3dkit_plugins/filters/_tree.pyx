@@ -1,4 +1,4 @@
-"""A k-d tree of points in the plane of a contact map."""
+"""A k-d tree of points in a plane. The distance between two points is the greater of |dx| and |dy|."""
 
 import numpy as np
 
@@ -18,13 +18,6 @@ cdef struct Node:  # the children of node n are 2n and 2n + 1
     double high[2]
     int32_t start
     int32_t stop
-
-cdef struct Search:
-    double x, y
-    int32_t excluded
-    int count
-    int32_t* rows  # the best so far, nearest first
-    double* distances
 
 cdef struct Flood:
     double x, y, reach
@@ -55,30 +48,20 @@ cdef class Tree:
         with nogil:
             self.build(1, 0, self.size)
 
-    def nearest(self, const double[:, ::1] xy, int count, double within, const int32_t[::1] excluded=None):
-        """For each of `xy`, the rows of the `count` points with the least |dx| + |dy|, nearest first.
-
-        Places that no point closer than `within` fills hold -1. `excluded` names a row to pass over for each of `xy`.
-        """
-        if count < 1 or xy.shape[1] != 2 or (excluded is not None and excluded.shape[0] != xy.shape[0]):
-            raise ValueError("expected rows of two numbers, one excluded point for each, and a count of at least 1")
-        found = np.full((xy.shape[0], count), -1, np.int32)
-        cdef int32_t[:, ::1] rows = found
-        cdef double[::1] distances = np.empty(count)
-        cdef bint excludes = excluded is not None
-        cdef Search search
+    def nearest(self, const double[:, ::1] xy, double most):
+        """The distance from each of `xy` to the nearest point, or `most` if that is less."""
+        if xy.shape[1] != 2:
+            raise ValueError("expected rows of two numbers")
+        found = np.empty(xy.shape[0])
+        cdef double[::1] distances = found
         cdef Py_ssize_t query
         with nogil:
             for query in range(xy.shape[0]):
-                distances[:] = within
-                search = Search(xy[query, 0], xy[query, 1], -1, count, &rows[query, 0], &distances[0])
-                if excludes:
-                    search.excluded = excluded[query]
-                self.search(1, &search)
+                distances[query] = self.search(1, xy[query, 0], xy[query, 1], most)
         return found
 
     def groups(self, const double[::1] reach):
-        """A number for each point. A group takes in every point that lies within a member's `reach` on both axes."""
+        """A number for each point. A group takes in every point that lies within a member's `reach`."""
         if reach.shape[0] != self.size:
             raise ValueError("expected one reach for each point")
         cdef int32_t[::1] groups = np.full(self.size, -1, np.int32), queue = np.empty(self.size, np.int32)
@@ -116,31 +99,18 @@ cdef class Tree:
             self.build(2 * number, start, middle)
             self.build(2 * number + 1, middle, stop)
 
-    cdef void search(self, int32_t number, Search* search) noexcept nogil:
+    cdef double search(self, int32_t number, double x, double y, double best) noexcept nogil:
         cdef Node* node = &self.nodes[number]
-        cdef Point* points = &self.points[0]
-        cdef double* distances = search.distances
-        cdef int last = search.count - 1, slot, nearer
-        cdef double distance
-        cdef double gaps[2]
         cdef int32_t place
+        cdef int nearer
+        if to_box(node, x, y) >= best:
+            return best
         if node.stop - node.start > LEAF:
-            gaps[0] = gap(&self.nodes[2 * number], search.x, search.y)
-            gaps[1] = gap(&self.nodes[2 * number + 1], search.x, search.y)
-            nearer = gaps[1] < gaps[0]
-            if gaps[nearer] < distances[last]:
-                self.search(2 * number + nearer, search)
-            if gaps[1 - nearer] < distances[last]:
-                self.search(2 * number + 1 - nearer, search)
-            return
+            nearer = to_box(&self.nodes[2 * number + 1], x, y) < to_box(&self.nodes[2 * number], x, y)
+            return self.search(2 * number + 1 - nearer, x, y, self.search(2 * number + nearer, x, y, best))
         for place in range(node.start, node.stop):
-            distance = fabs(points[place].at[0] - search.x) + fabs(points[place].at[1] - search.y)
-            if distance < distances[last] and points[place].row != search.excluded:
-                slot = last
-                while slot and distances[slot - 1] > distance:
-                    distances[slot], search.rows[slot] = distances[slot - 1], search.rows[slot - 1]
-                    slot -= 1
-                distances[slot], search.rows[slot] = distance, points[place].row
+            best = min(best, to_point(&self.points[place], x, y))
+        return best
 
     cdef void spread(self, int32_t place, double reach, Flood* flood) noexcept nogil:
         flood.x, flood.y, flood.reach = self.points[place].at[0], self.points[place].at[1], reach if reach > 0 else 0
@@ -151,29 +121,26 @@ cdef class Tree:
         cdef Node* node = &self.nodes[number]
         cdef Point* points = &self.points[0]
         cdef int32_t place, taken = 0
-        if not flood.waiting[number] or max(outside(node, 0, flood.x), outside(node, 1, flood.y)) > flood.reach:
+        if not flood.waiting[number] or to_box(node, flood.x, flood.y) > flood.reach:
             return 0
         if node.stop - node.start > LEAF:
             taken = self.take(2 * number, flood) + self.take(2 * number + 1, flood)
         else:
             for place in range(node.start, node.stop):
-                if max(fabs(points[place].at[0] - flood.x), fabs(points[place].at[1] - flood.y)) <= flood.reach:
-                    if flood.groups[place] < 0:
-                        flood.groups[place], flood.queue[flood.queued] = flood.group, place
-                        flood.queued += 1
-                        taken += 1
+                if to_point(&points[place], flood.x, flood.y) <= flood.reach and flood.groups[place] < 0:
+                    flood.groups[place], flood.queue[flood.queued] = flood.group, place
+                    flood.queued += 1
+                    taken += 1
         flood.waiting[number] -= taken
         return taken
 
 
-cdef inline double outside(Node* node, int axis, double value) noexcept nogil:
-    """Negative inside the node's box."""
-    return max(node.low[axis] - value, value - node.high[axis])
+cdef inline double to_point(Point* point, double x, double y) noexcept nogil:
+    return max(fabs(point.at[0] - x), fabs(point.at[1] - y))
 
 
-cdef inline double gap(Node* node, double x, double y) noexcept nogil:
-    cdef double across = outside(node, 0, x), along = outside(node, 1, y)
-    return (across + fabs(across) + (along + fabs(along))) / 2  # without branches, which would be mispredicted
+cdef inline double to_box(Node* node, double x, double y) noexcept nogil:
+    return max(node.low[0] - x, x - node.high[0], node.low[1] - y, y - node.high[1], 0.0)
 
 
 cdef void select(Point* points, int32_t first, int32_t last, int32_t wanted, int axis) noexcept nogil:

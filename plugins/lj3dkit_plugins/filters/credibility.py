@@ -1,86 +1,115 @@
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 import lj3dkit
 
-from ._plane import APART, BLOCK, in_plane, spans
-from ._support import Neighbours, calibrated
-from ._tree import Tree
+from ._mixture import Mixture
+from ._nearness import Nearness
 
-FEWEST_PAIRS, MOST_PAIRS = 4_000, 50_000  # between these, as many random pairs are drawn as there are contacts to weigh
+MOST_BINS = 8192
+FEWEST_ENDS, MOST_ENDS = 2**15, 2**17  # that are paired at random
+GOLDEN = (5**0.5 - 1) / 2
 NOTABLE = 0.05
+
+
+class RandomPairs(NamedTuple):
+    """The ends of contacts, paired anew as false contacts pair them. `first` is sorted."""
+
+    first: np.ndarray
+    second: np.ndarray
+    first_partner: np.ndarray  # the bin that the first end really joins
+    second_partner: np.ndarray
+
+    def where(self, chosen: np.ndarray) -> "RandomPairs":
+        return RandomPairs(*(column[chosen] for column in self))
 
 
 @dataclass(frozen=True)
 class Credibility:
-    """Weighs each contact by its chance of being real. Real ones have neighbours in the map; false ones fall anywhere.
+    """Weighs each contact by its chance of being real, which it takes from the support of the other contacts.
 
-    A contact's support is the sum of its neighbours' chances / ((1 + dx / a) (1 + dy / a)), and its odds are
-    proportional to support^sharpness. The number of false contacts comes from how many are as lonely as random pairs.
+    Random walks along a chromosome's chain and contacts tell which of its loci lie near each other. A cis contact is
+    supported if its ends lie near without it; a trans contact, by others that are near it at both ends. False contacts
+    have the support of random pairs, and the loneliest contacts tell how many they are.
     """
 
-    near: lj3dkit.Size = lj3dkit.parameter(2_000_000, "Cis contacts of a shorter span keep their whole weight.")
+    bins: int = lj3dkit.parameter(256, "Bins on the longest chromosome.", least=8, most=2000)
+    apart: int = lj3dkit.parameter(3, "Cis contacts that span fewer bins keep their whole weight.", least=1)
     fewest: int = lj3dkit.parameter(100, "With fewer contacts of a longer span, none is weighed.", least=2)
-    neighbours: int = lj3dkit.parameter(16, "How many neighbours support a contact.", least=1, most=100)
-    scale: float = lj3dkit.parameter(
-        0.035, "a, over the spacing of those contacts if spread evenly.", least=1e-3, most=1
-    )
-    sharpness: float = lj3dkit.parameter(1.3, "How steeply the odds follow the support.", above=0, most=10)
-    benefit: float = lj3dkit.parameter(0.001, "The support of a contact without neighbours.", least=1e-9)
-    rounds: int = lj3dkit.parameter(5, "How often chances are renewed from the neighbours' own.", least=1, most=100)
-    lonely: float = lj3dkit.parameter(0.4, "The share of random pairs that count as lonely.", least=0.01, most=0.9)
-    caution: float = lj3dkit.parameter(2.0, "Of n contacts alike in span, this times √n count as real.", least=0)
+    steps: float = lj3dkit.parameter(14.0, "The mean length of a walk.", least=0.1, most=1000)
+    bond: float = lj3dkit.parameter(3.0, "A walk follows the chain as it would this many contacts.", least=0.01)
+    benefit: float = lj3dkit.parameter(0.01, "Support that all get, over a random pair's mean.", least=1e-6)
+    lonely: float = lj3dkit.parameter(0.5, "The share of random pairs that count as lonely.", least=0.01, most=0.9)
+    caution: float = lj3dkit.parameter(2.0, "Of n cis or trans contacts, this times √n count as real.", least=0)
+    rounds: int = lj3dkit.parameter(2, "Later rounds trust the likelier contacts more.", least=1, most=100)
+    trust: float = lj3dkit.parameter(0.8, "The part of a contact's support that follows its chance.", least=0, most=1)
 
     def clean(self, contacts: lj3dkit.Contacts) -> lj3dkit.Cleaned:
-        xy = in_plane(contacts)
-        far = np.flatnonzero(spans(xy) >= self.near)
         if (contacts.count % 1).any():
             return _unweighed(contacts, "the counts are not whole numbers")
-        if len(far) < self.fewest:
-            return _unweighed(contacts, f"fewer than {self.fewest} contacts span {self.near:,} bases")
-        pairs = _random_pairs(xy, contacts.count, int(np.clip(len(far), FEWEST_PAIRS, MOST_PAIRS)))
-        if (spans(pairs) >= self.near).sum() < self.fewest:
-            return _unweighed(contacts, f"hardly any loci lie {self.near:,} bases apart")
-        chance = np.ones(len(xy))
-        chance[far], false = self._chances(xy[far], contacts.count[far], pairs)
-        weighed = replace(contacts, weight=chance if contacts.weight is None else chance * contacts.weight)
+        bins = self._bins(contacts)
+        keys, pixel = np.unique(lj3dkit.pair_keys(*np.sort(contacts.beads(bins), axis=0)), return_inverse=True)
+        pixels = lj3dkit.Pairs(*lj3dkit.key_ends(keys), np.bincount(pixel, contacts.count))
+        is_trans, is_far = self._kinds(bins, pixels.first, pixels.second)
+        if pixels.weight[is_trans | is_far].sum() < self.fewest:
+            return _unweighed(contacts, f"fewer than {self.fewest} join distant loci")
+        chance, false = self._chances(bins, pixels)
+        if false is None:
+            return _unweighed(contacts, "the chromosomes are too short for these bins")
         share = min(false / contacts.count.sum(), 1)
         notes = [f"About {share:.0%} of the contacts are false; each counts as its chance of being real."]
         notes *= bool(share >= NOTABLE)
-        if spans(xy).max() < APART:
+        if not is_trans.any():
             notes.append(
-                f"Without trans contacts, the share of false ones ({share:.1%}) is estimated from the longest cis "
-                "contacts, and is less sure."
+                f"There are no trans contacts to estimate the share of false ones from; the cis ones suggest {share:.1%}."
             )
-        return lj3dkit.Cleaned(weighed, {"false_share": share}, tuple(notes))
+        weight = chance[pixel] * (1 if contacts.weight is None else contacts.weight)
+        return lj3dkit.Cleaned(replace(contacts, weight=weight), {"false_share": share}, tuple(notes))
 
-    def _chances(self, xy: np.ndarray, count: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, float]:
-        """The chances of the contacts that span at least `near`, and the number of false ones at any span."""
-        span, pair_span = spans(xy), spans(pairs)
-        outer = np.quantile(pair_span[pair_span >= self.near], 0.5, method="lower")  # in a whole genome, trans
-        width = self.scale * np.sqrt(_area(pairs) / count.sum())
-        xy, probes = xy / width, pairs[pair_span >= outer] / width
-        tree = Tree(xy)
-        neighbours = Neighbours.find(tree, xy, self.neighbours, APART / width)
-        support = neighbours.support(count) + (count - 1)
-        by_chance = Neighbours.find(tree, xy, self.neighbours, APART / width, probes).support(count)
-        limit = np.quantile(by_chance, self.lonely)
-        lonely = count[(span >= outer) & (support <= limit)].sum() / (by_chance <= limit).mean()
-        false = min(lonely, count[span >= outer].sum()) * len(pairs) / len(probes)
+    def _bins(self, contacts: lj3dkit.Contacts) -> lj3dkit.Bins:
+        lengths, unit = [each.end - each.start for each in contacts.chromosomes], contacts.bin_size or 1
+        width = max(max(lengths) / self.bins, sum(lengths) / MOST_BINS)
+        if contacts.uneven_bins is not None:
+            width = max(width, contacts.uneven_bins.resolution)
+        return lj3dkit.Bins.regular(contacts.chromosomes, int(np.ceil(width / unit)) * unit)
 
-        band, pair_band = self._bands(span), self._bands(pair_span[pair_span >= self.near])
-        seen = np.bincount(band, count)
-        expected = false * np.bincount(pair_band, minlength=len(seen))[: len(seen)] / len(pairs)
-        expected = np.minimum(expected, seen - self.caution * np.sqrt(seen))
+    def _kinds(self, bins: lj3dkit.Bins, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which pairs are trans, and which are far cis."""
+        is_trans = bins.chain[first] != bins.chain[second]
+        return is_trans, ~is_trans & (second - first >= self.apart)
+
+    def _chances(self, bins: lj3dkit.Bins, pixels: lj3dkit.Pairs) -> tuple[np.ndarray, float | None]:
+        """The chance of each pixel's contacts, and the number of false ones at any span."""
+        is_trans, is_far = self._kinds(bins, pixels.first, pixels.second)
+        distant = pixels[is_trans | is_far]
+        ends, pairs = distant.per_bead(len(bins)) + 1, _random_pairs(distant)
+        pair_is_trans, pair_is_far = self._kinds(bins, pairs.first, pairs.second)
+        # If there are no trans contacts they were removed, and the false ones among them too.
+        possible = len(pairs.first) if is_trans.any() else np.count_nonzero(~pair_is_trans)
+        kinds = [
+            (rows, pairs.where(alike), supports)
+            for rows, alike, supports in (
+                (is_trans, pair_is_trans, _trans_supports),
+                (is_far, pair_is_far, _cis_supports),
+            )
+            if rows.any() and alike.sum() >= self.fewest
+        ]
+        chance, false, is_link = np.ones(len(pixels)), None, ~is_trans & (pixels.first != pixels.second)
         for _ in range(self.rounds):
-            chance = calibrated(self.sharpness * np.log(support + self.benefit), count, band, expected)
-            support = neighbours.support(count * chance) + (count - 1) * chance
-        return chance, float(false)
-
-    def _bands(self, span: np.ndarray) -> np.ndarray:
-        """0 for trans, then one for each fourfold span."""
-        return np.where(span < APART, 1 + np.log2(span / self.near).astype(np.int64) // 2, 0)
+            worth = 1 - self.trust + self.trust * chance
+            links = pixels.weighted(pixels.weight * worth)[is_link]
+            nearness = Nearness.walked(bins, links, ends, self.bond, self.steps)
+            for rows, random, supports in kinds:
+                count, share = pixels.weight[rows], len(random.first) / possible
+                mixture = Mixture.of(*supports(nearness, pixels[rows], worth[rows], random), count, self.benefit)
+                if false is None:  # from trans contacts if there are any, since most false ones are trans
+                    false = mixture.false_count(self.lonely) / share
+                chance[rows] = mixture.chances(min(false * share, count.sum() - self.caution * np.sqrt(count.sum())))
+            if not false:
+                break
+        return chance, false
 
 
 def _unweighed(contacts: lj3dkit.Contacts, reason: str) -> lj3dkit.Cleaned:
@@ -88,23 +117,35 @@ def _unweighed(contacts: lj3dkit.Contacts, reason: str) -> lj3dkit.Cleaned:
     return lj3dkit.Cleaned(contacts, {"false_share": None}, (note,))
 
 
-def _random_pairs(xy: np.ndarray, count: np.ndarray, number: int) -> np.ndarray:
-    """Where false contacts would fall. If there are no trans contacts, they were removed, so the pairs are cis too."""
-    rng = np.random.default_rng(0)
-    rows = np.searchsorted(count.cumsum(), np.sort(rng.random(2 * number)) * count.sum())
-    ends = rng.permutation(xy[rows, rng.integers(0, 2, len(rows))])
-    if spans(xy).max() == APART:
-        return np.sort(ends.reshape(-1, 2))
-    pairs = ends[np.argsort(ends // BLOCK, kind="stable")].reshape(-1, 2)
-    return np.sort(pairs[spans(pairs) < APART])
+def _random_pairs(pixels: lj3dkit.Pairs) -> RandomPairs:
+    """Steps of the golden ratio cover the map more evenly than random draws would."""
+    number = int(np.clip(4 * len(pixels), FEWEST_ENDS, MOST_ENDS))
+    end, partner = np.append(pixels.first, pixels.second), np.append(pixels.second, pixels.first)
+    order = np.argsort(end, kind="stable")
+    below = np.tile(pixels.weight, 2)[order].cumsum()
+    one = order[np.searchsorted(below, (np.arange(number) + 0.5) * below[-1] / number)]
+    other = one[(np.arange(number) * GOLDEN % 1 * number).astype(np.int64)]
+    return RandomPairs(end[one], end[other], partner[one], partner[other]).where(end[one] <= end[other])
 
 
-def _area(pairs: np.ndarray) -> float:
-    """Of the part of the map in which random pairs fall."""
-    ends = np.sort(pairs.ravel())
-    steps = np.diff(ends)
-    lengths = np.bincount((ends[1:] // BLOCK).astype(np.int64), np.where(steps < APART, steps, 0))
-    return max(lengths.sum() ** 2 if spans(pairs).max() == APART else (lengths**2).sum(), 1) / 2
+def _cis_supports(
+    nearness: Nearness, cis: lj3dkit.Pairs, worth: np.ndarray, pairs: RandomPairs
+) -> tuple[np.ndarray, np.ndarray]:
+    return nearness.without(cis.weighted(worth)), nearness.between(pairs.first, pairs.second)
+
+
+def _trans_supports(
+    nearness: Nearness, trans: lj3dkit.Pairs, worth: np.ndarray, pairs: RandomPairs
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of contacts and of random pairs. Neither is supported by the contacts that its own ends come from."""
+    near, weighed = nearness.between, trans.weighted(trans.weight * worth)
+    own = worth * near(trans.first, trans.first) * near(trans.second, trans.second)
+    lent = near(pairs.first, pairs.first) * near(pairs.second, pairs.first_partner)
+    lent += near(pairs.second, pairs.second) * near(pairs.first, pairs.second_partner)
+    return (
+        nearness.smoothed(weighed, trans.first, trans.second) - own,
+        nearness.smoothed(weighed, pairs.first, pairs.second) - lent * np.average(worth, weights=trans.weight),
+    )
 
 
 @lj3dkit.hookimpl

@@ -4,9 +4,9 @@ import numpy as np
 
 import lj3dkit
 
-from ._plane import in_plane, spans
 from ._tree import Tree
 
+BLOCK = 2.0**37  # bases from one chromosome to the next, on each axis; every position stays exact
 PROBE_SHIFT = 5  # times `within`: clear of a contact's own copies, but in the same part of the map
 PROBES = 2_000  # for each octave of span
 MOST_USES = 4  # a cell's restriction fragment ends no more contacts; positions that do are bins
@@ -25,7 +25,7 @@ class Duplicates:
     mistaken: float = lj3dkit.parameter(0.05, "The most that may be merged by chance, at any span.", least=0, most=1)
 
     def clean(self, contacts: lj3dkit.Contacts) -> lj3dkit.Cleaned:
-        xy = in_plane(contacts)
+        xy = np.column_stack([contacts.chrom1 * BLOCK + contacts.pos1, contacts.chrom2 * BLOCK + contacts.pos2])
         if not self._holds_reads(contacts, xy):
             return lj3dkit.Cleaned(contacts, {"duplicate_share": None})
         tree = Tree(xy)
@@ -51,14 +51,12 @@ class Duplicates:
 
     def _reach(self, tree: Tree, xy: np.ndarray) -> np.ndarray:
         """How far each row's copies may lie. Rows moved along the diagonal show how close strangers come."""
-        octave = np.log2(spans(xy) + max(self.within, 1)).astype(np.int8)
+        octave = np.log2(np.minimum(np.abs(xy[:, 1] - xy[:, 0]), BLOCK / 2) + self.within + 1).astype(np.int8)
         reach = np.full(octave.max() + 1, float(self.within))
         for alike in np.flatnonzero(np.bincount(octave)):
             rows = np.flatnonzero(octave == alike)
             probes = xy[rows[:: len(rows) // PROBES + 1]] + PROBE_SHIFT * self.within
-            stranger = tree.nearest(probes, 1, 2 * self.within + 1)[:, 0]
-            gaps = np.where(stranger < 0, np.inf, np.abs(xy[stranger] - probes).max(axis=1))
-            reach[alike] = min(np.quantile(gaps, self.mistaken, method="higher") - 1, self.within)
+            reach[alike] = np.quantile(tree.nearest(probes, self.within + 1), self.mistaken, method="higher") - 1
         return reach[octave]
 
 
