@@ -45,7 +45,8 @@ def supported_resolution(contacts: Contacts) -> int:
         # The number of rows bounds the number of pairs, which spares binning at hopeless sizes.
         if beads <= min(MOST_CELL_BEADS, 2 * len(contacts) / PARTNERS_PER_BEAD):
             pairs = contacts.binned(Bins.regular(contacts.chromosomes, size))
-            if 2 * len(pairs) >= PARTNERS_PER_BEAD * beads:
+            partners = len(pairs) if contacts.weight is None else np.minimum(pairs.weight, 1).sum()
+            if 2 * partners >= PARTNERS_PER_BEAD * beads:
                 return size
     return candidates[-1]
 

@@ -61,5 +61,5 @@ class Nearness:
         return (ij - taken * (ii - ij) * (jj - ij) / (1 - taken * (ii + jj - 2 * ij))) * self.scale[i] * self.scale[j]
 
     def smoothed(self, trans: lj3dkit.Pairs, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        """At each (first, second), the sum over `trans` (i, j) of weight x K[first, i] x K[second, j]. Both are sorted."""
+        """At each (first, second), the sum over `trans` (i, j) of weight x K[first, i] x K[second, j]."""
         return smoothed(self.kernels, self.bins.offsets, trans, first, second)

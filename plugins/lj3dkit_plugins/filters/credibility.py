@@ -42,7 +42,7 @@ class Credibility:
     bond: float = lj3dkit.parameter(3.0, "A walk follows the chain as it would this many contacts.", least=0.01)
     benefit: float = lj3dkit.parameter(0.01, "Support that all get, over a random pair's mean.", least=1e-6)
     lonely: float = lj3dkit.parameter(0.5, "The share of random pairs that count as lonely.", least=0.01, most=0.9)
-    caution: float = lj3dkit.parameter(2.0, "Of n cis or trans contacts, this times √n count as real.", least=0)
+    caution: float = lj3dkit.parameter(3.0, "Of n cis or trans contacts, this times √n more count as real.", least=0)
     rounds: int = lj3dkit.parameter(2, "Later rounds trust the likelier contacts more.", least=1, most=100)
     trust: float = lj3dkit.parameter(0.8, "The part of a contact's support that follows its chance.", least=0, most=1)
 
@@ -62,9 +62,7 @@ class Credibility:
         notes = [f"About {share:.0%} of the contacts are false; each counts as its chance of being real."]
         notes *= bool(share >= NOTABLE)
         if not is_trans.any():
-            notes.append(
-                f"There are no trans contacts to estimate the share of false ones from; the cis ones suggest {share:.1%}."
-            )
+            notes.append(f"No trans contacts show the share of false ones; the cis ones suggest {share:.1%}.")
         weight = chance[pixel] * (1 if contacts.weight is None else contacts.weight)
         return lj3dkit.Cleaned(replace(contacts, weight=weight), {"false_share": share}, tuple(notes))
 
@@ -106,7 +104,7 @@ class Credibility:
                 mixture = Mixture.of(*supports(nearness, pixels[rows], worth[rows], random), count, self.benefit)
                 if false is None:  # from trans contacts if there are any, since most false ones are trans
                     false = mixture.false_count(self.lonely) / share
-                chance[rows] = mixture.chances(min(false * share, count.sum() - self.caution * np.sqrt(count.sum())))
+                chance[rows] = mixture.chances(min(false * share, count.sum()) - self.caution * np.sqrt(count.sum()))
             if not false:
                 break
         return chance, false
