@@ -72,9 +72,7 @@ def real():
     for path in REAL:
         merged = Duplicates().clean(read(path))
         weighed = Credibility().clean(merged.contacts)
-        trans = weighed.contacts[weighed.contacts.chrom1 != weighed.contacts.chrom2]
-        doubt = 1 - trans.weighted_count.sum() / trans.count.sum()
-        print(f"{path}: {merged.found | weighed.found}; trans weight lost {doubt:.2f}", flush=True)
+        print(f"{path}: {merged.found | weighed.found}", flush=True)
 
 
 def speed():

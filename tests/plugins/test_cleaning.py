@@ -99,6 +99,8 @@ def test_the_false_share_and_the_chances_match_the_truth(cell, rate, uneven):
     chance = cleaned.contacts.weight
     assert cleaned.found["false_share"] == pytest.approx(rate, abs=0.01 + 0.06 * rate)
     assert chance[~false].mean() > 0.99 - 0.3 * rate
+    trans = contacts.chrom1 != contacts.chrom2
+    assert cleaned.found["false_trans_share"] == pytest.approx(false[trans].mean(), abs=0.05)
     assert bool(cleaned.notes) == bool(rate)
     if rate:
         assert chance[false].mean() < 0.5
@@ -123,7 +125,7 @@ def test_without_trans_contacts_the_cis_ones_give_an_estimate_and_a_note(rate):
 def test_too_few_contacts_or_balanced_counts_are_left_alone(cell):
     for contacts in (cell.contacts[::100], replace(cell.contacts, count=cell.contacts.count / 3)):
         cleaned = Credibility().clean(contacts)
-        assert (cleaned.contacts, cleaned.found) == (contacts, {"false_share": None})
+        assert (cleaned.contacts, cleaned.found) == (contacts, {"false_share": None, "false_trans_share": None})
         assert "cannot be told" in cleaned.notes[0]
 
 
@@ -149,7 +151,8 @@ def test_a_fold_cleans_by_default_and_is_better_for_it(cell):
     noisy = add_duplicates(add_false_contacts(cell.contacts, 1), 2, np.random.default_rng(0))
     options = {"method": "multiscale", "resolution": "200kb", "models": 1, "ploidy": 1}
     cleaned, raw = (lj3dkit.fold(noisy, **options, **more) for more in ({}, {"filter": "none"}))
-    assert cleaned.summary["cleaning"] == pytest.approx({"duplicate_share": 2 / 3, "false_share": 0.5}, abs=0.04)
+    found = cleaned.summary["cleaning"]
+    assert (found["duplicate_share"], found["false_share"]) == pytest.approx((2 / 3, 0.5), abs=0.04)
     assert lj3dkit.rmsd(cleaned.structure.xyz, cell.truth.xyz) < 0.6 * lj3dkit.rmsd(raw.structure.xyz, cell.truth.xyz)
 
 

@@ -11,7 +11,12 @@ from ._nearness import Nearness
 MOST_BINS = 8192
 FEWEST_ENDS, MOST_ENDS = 2**15, 2**17  # that are paired at random
 GOLDEN = (5**0.5 - 1) / 2
-NOTABLE = 0.05
+NOTABLE = 0.25  # of the trans contacts
+
+
+class Estimate(NamedTuple):
+    total: float  # false contacts at any span
+    trans_share: float | None
 
 
 class RandomPairs(NamedTuple):
@@ -58,13 +63,10 @@ class Credibility:
         chance, false = self._chances(bins, pixels)
         if false is None:
             return _unweighed(contacts, "the chromosomes are too short for these bins")
-        share = min(false / contacts.count.sum(), 1)
-        notes = [f"About {share:.0%} of the contacts are false; each counts as its chance of being real."]
-        notes *= bool(share >= NOTABLE)
-        if not is_trans.any():
-            notes.append(f"No trans contacts show the share of false ones; the cis ones suggest {share:.1%}.")
+        share = min(false.total / float(contacts.count.sum()), 1)
         weight = chance[pixel] * (1 if contacts.weight is None else contacts.weight)
-        return lj3dkit.Cleaned(replace(contacts, weight=weight), {"false_share": share}, tuple(notes))
+        found = {"false_share": share, "false_trans_share": false.trans_share}
+        return lj3dkit.Cleaned(replace(contacts, weight=weight), found, _notes(share, false.trans_share))
 
     def _bins(self, contacts: lj3dkit.Contacts) -> lj3dkit.Bins:
         lengths, unit = [each.end - each.start for each in contacts.chromosomes], contacts.bin_size or 1
@@ -78,8 +80,8 @@ class Credibility:
         is_trans = bins.chain[first] != bins.chain[second]
         return is_trans, ~is_trans & (second - first >= self.apart)
 
-    def _chances(self, bins: lj3dkit.Bins, pixels: lj3dkit.Pairs) -> tuple[np.ndarray, float | None]:
-        """The chance of each pixel's contacts, and the number of false ones at any span."""
+    def _chances(self, bins: lj3dkit.Bins, pixels: lj3dkit.Pairs) -> tuple[np.ndarray, Estimate | None]:
+        """The chance of each pixel's contacts, and how many are false."""
         is_trans, is_far = self._kinds(bins, pixels.first, pixels.second)
         distant = pixels[is_trans | is_far]
         ends, pairs = distant.per_bead(len(bins)) + 1, _random_pairs(distant)
@@ -103,16 +105,28 @@ class Credibility:
                 count, share = pixels.weight[rows], len(random.first) / possible
                 mixture = Mixture.of(*supports(nearness, pixels[rows], worth[rows], random), count, self.benefit)
                 if false is None:  # from trans contacts if there are any, since most false ones are trans
-                    false = mixture.false_count(self.lonely) / share
-                chance[rows] = mixture.chances(min(false * share, count.sum()) - self.caution * np.sqrt(count.sum()))
-            if not false:
+                    among = mixture.false_count(self.lonely)
+                    false = Estimate(among / share, among / float(count.sum()) if rows is is_trans else None)
+                expected = min(false.total * share, count.sum())
+                chance[rows] = mixture.chances(expected - self.caution * np.sqrt(count.sum()))
+            if (chance == 1).all():
                 break
         return chance, false
 
 
 def _unweighed(contacts: lj3dkit.Contacts, reason: str) -> lj3dkit.Cleaned:
     note = f"False contacts cannot be told from real ones here: {reason}."
-    return lj3dkit.Cleaned(contacts, {"false_share": None}, (note,))
+    return lj3dkit.Cleaned(contacts, {"false_share": None, "false_trans_share": None}, (note,))
+
+
+def _notes(share: float, trans_share: float | None) -> tuple[str, ...]:
+    if trans_share is None:
+        return (f"No trans contacts show the share of false ones; the cis ones suggest {share:.1%}.",)
+    note = (
+        f"About {share:.0%} of the contacts are false, and {trans_share:.0%} of those between chromosomes; "
+        "each counts as its chance of being real."
+    )
+    return (note,) if trans_share >= NOTABLE else ()
 
 
 def _random_pairs(pixels: lj3dkit.Pairs) -> RandomPairs:
