@@ -56,6 +56,8 @@ class Score(Protocol):
 
 def every_score(registry: Registry, parameters: Mapping[str, Any]) -> dict[str, Score]:
     """The built-in scores and then the others, less those that need a parameter which is not given."""
+    if not any(entry.origin == BUILT_IN for entry in registry.entries["score"].values()):
+        raise PluginError("\n".join(["the built-in scores did not load; install lj3dkit again", *registry.problems]))
     given: dict[str, dict[str, Any]] = {}
     for key, value in parameters.items():
         name, _, parameter = key.partition(".")

@@ -6,7 +6,7 @@ import numpy as np
 
 from lj3dkit.analysis.imaging import Measured
 from lj3dkit.errors import InputError
-from lj3dkit.io.columns import CHROM, refuse_rows, titled_columns
+from lj3dkit.io.columns import CHROM, refuse_rows, table_columns, value_column
 from lj3dkit.io.probes import MAX_PROBES, between_loci, between_probes, read_probes
 from lj3dkit.io.text import Table, read_table
 
@@ -60,17 +60,12 @@ def _columns(table: Table) -> dict[str, int]:
 
     loci = {f"chrom{end}": [*titles(CHROM, end), *CHROM] for end in "12"}
     loci |= {f"pos{end}": titles(_POSITION, end) for end in "12"}
-    columns = titled_columns(
-        table.header, loci, {"distance": _DISTANCE} | {f"end{e}": titles(("end",), e) for e in "12"}
-    )
+    columns = table_columns(table, loci, {"distance": _DISTANCE} | {f"end{e}": titles(("end",), e) for e in "12"})
     if not columns:
         if max(len(row.fields) for row in table.rows) != 5:
             raise table.error(0, f"expected {_LAYOUT}, or a header with those titles; a matrix needs --loci")
         return {"chrom1": 0, "pos1": 1, "chrom2": 2, "pos2": 3, "distance": 4}
-    others = [column for column in range(len(table.header)) if column not in columns.values()]
-    if "distance" not in columns and len(others) != 1:
-        raise InputError(f"{table.path} has no column that is clearly the distance; give one the title `distance`")
-    return columns if "distance" in columns else columns | {"distance": others[0]}
+    return columns | {"distance": value_column(table, columns, "distance")}
 
 
 def _distances(table: Table, column: int) -> np.ndarray:

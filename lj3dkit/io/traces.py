@@ -9,7 +9,7 @@ from lj3dkit.analysis.imaging import Measured
 from lj3dkit.contacts import pair_keys
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins
-from lj3dkit.io.columns import refuse_rows, titled_columns
+from lj3dkit.io.columns import AXES, refuse_rows, table_columns
 from lj3dkit.io.probes import MAX_PROBES, between_probes, read_probes
 from lj3dkit.io.structures.reading import read_spots
 from lj3dkit.io.structures.spots import Spots, mean_points, numbered, probe_bins
@@ -21,7 +21,7 @@ _LAYOUT = "`trace segment x y z`"
 _TITLES = {
     "trace": ("trace", "traceid", "traceindex", "chromosomeindex"),
     "segment": ("segment", "segmentid", "segmentindex", "probe", "probeid", "barcode", "readout", "hyb"),
-    **{axis: (axis,) for axis in "xyz"},
+    **AXES,
 }
 
 
@@ -85,7 +85,7 @@ def read_traces(path: str | Path, loci: str | Path | None = None) -> Traces:
         raise InputError(f"{path} holds no traces; expected FOF-CT, Spacewalk, or rows of {_LAYOUT}")
     if loci is None:
         raise InputError(f"{path} does not say where its probes lie; give --loci, such as chr21:28Mb-29.95Mb")
-    columns = list(titled_columns(table.header, _TITLES).values()) or range(5)
+    columns = list(table_columns(table, _TITLES).values()) or range(5)
     others = [column for column in range(max(len(row.fields) for row in table.rows)) if column not in columns]
     trace = numbered(
         (name, *(text.lower() for column, text in enumerate(row.fields) if column in others and not is_number(text)))
@@ -98,7 +98,7 @@ def read_traces(path: str | Path, loci: str | Path | None = None) -> Traces:
     repeated = np.ones(len(trace), bool)
     repeated[np.unique(pair_keys(trace, segment), return_index=True)[1]] = False
     refuse_rows(table, repeated, f"this trace has segment {segment[repeated.argmax()]} already; expected {_LAYOUT}")
-    xyz[trace, segment - 1] = np.column_stack([table.numbers(column) for column in sorted(columns[2:])])
+    xyz[trace, segment - 1] = np.column_stack([table.numbers(column) for column in columns[2:]])
     return Traces(str(path), read_probes(loci, xyz.shape[1]), np.zeros(len(xyz), int), xyz)
 
 

@@ -10,9 +10,11 @@ from lj3dkit.analysis.polymer import TrackPoints
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, find_chromosomes
 from lj3dkit.io.bigwig import is_bigwig, read_bigwig
+from lj3dkit.io.columns import CHROM, END, START, refuse_rows, table_columns, value_column
 from lj3dkit.io.text import Table, existing_file, numbered_lines, quoted
 
 CHAIN_SHIFT = 41  # chain << CHAIN_SHIFT | position lays all chromosomes along one axis
+_VALUE = ("value", "datavalue", "signal", "score")
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,18 +149,24 @@ def load_track(path: str | Path) -> Track:
         intervals = Intervals(str(path), tuple(found), chrom, start.astype(np.int64), end.astype(np.int64))
         return Track(intervals, (intervals.start + intervals.end) // 2, values)
     table = read_bed_table(path)
+    if columns := table_columns(table, {"chrom": CHROM, "start": START, "end": END}, {"value": _VALUE}):
+        start, end = table.integers(columns["start"]), table.integers(columns["end"])
+        refuse_rows(table, end < start, "the interval ends before it starts")
+        intervals = Intervals.named(path, table.texts(columns["chrom"]), start, end)
+        return Track(intervals, (start + end) // 2, _values(table, value_column(table, columns, "value")))
     # A bedGraph's missing values may be empty fields, so one full row settles the width.
     width = max(len(row.fields) for row in table.rows) if table.width == 3 else table.width
     if width not in (3, 4):
         raise table.error(0, f"expected `chrom start end value` or `chrom centre value`, but found {width} columns")
-    for index, row in enumerate(table.rows):
-        if len(row.fields) > width:
-            raise table.error(index, f"expected {width} columns, but found {len(row.fields)}")
+    refuse_rows(table, np.array([len(row.fields) > width for row in table.rows]), f"expected only {width} columns")
     intervals = table_intervals(table) if width == 4 else _windows(table)
     centre = (intervals.start + intervals.end) // 2 if width == 4 else table.integers(1)
-    values = table.numbers(width - 1)
-    # Some programs write the largest float for infinity.
-    return Track(intervals, centre, np.where(np.abs(values) < 1e290, values, np.nan))
+    return Track(intervals, centre, _values(table, width - 1))
+
+
+def _values(table: Table, column: int) -> np.ndarray:
+    values = table.numbers(column)
+    return np.where(np.abs(values) < 1e290, values, np.nan)  # some programs write the largest float for infinity
 
 
 def read_track(path: str | Path, bins: Bins) -> np.ndarray:

@@ -125,7 +125,7 @@ def traces(tmp_path):
 def test_traces_keep_restarted_numbers_apart_and_skip_missing_probes(traces):
     path, xyz = traces
     read = read_traces(path, REGION)
-    assert np.array_equal(read.xyz, xyz, equal_nan=True)
+    assert np.array_equal(read.xyz, xyz[..., [1, 2, 0]], equal_nan=True)
     assert read.structure(2).bins.start[3:5].tolist() == [1_090_000, 1_150_000]
     assert read.distances().distance == pytest.approx(np.nanmedian([pdist(each) for each in xyz], axis=0))
     own, other = (imaging_agreement(read.structure(number), read.distances(1)) for number in (1, 3))

@@ -23,6 +23,7 @@ BLOCKS = "".join(f"trace {t}\n" * (a == 0) + f"chr2 {a} {b} {x} {y} {z}\n" for t
 FILES = {
     "fofct": f"{HEAD}##columns=({TITLES})\n{ROWS}",
     "through a spreadsheet": f'{HEAD}"##Columns=({TITLES})",,\n{ROWS}'.replace(", ", ";").replace("\n", "\r\n"),
+    "titles in words": f"{HEAD}##Columns=({TITLES.replace('_', ' ')})\n{ROWS}",
     "a plain header": f"{TITLES}\n{ROWS}".replace(", ", "\t"),
     "a spot of no trace": f"{HEAD}##columns=({TITLES})\n{ROWS}99, , 1, 1, 1, chr2, 0, 300, 1\n",
     "spacewalk": f"##format=sw1 name=x genome=mm10\nchromosome\tstart\tend\tx\ty\tz\n{BLOCKS}",
@@ -108,7 +109,7 @@ def test_spacewalk_gets_the_names_that_its_source_reads(tmp_path, cli):
     [
         "chrom1,pos1,chrom2,pos2,distance,sd\nchr1,50,chr2,350,2.4,0.3\n",
         "SD\tDistance (µm)\tChr_B\tPos_B\tChr_A\tPos_A\n0.3\t2.4\tchr2\t350\tchr1\t50\n",
-        "chr1,chr2,pos1,pos2,microns\nchr1,chr2,50,350,2.4\n",
+        "chr1,chr2,pos1,pos2,microns\n,,bp,bp,um\nchr1,chr2,50,350,2.4\n",
         "#chrom1 start1 end1 chrom2 start2 end2 n mean_distance_nm\nchr1 0 100 chr2 300 400 17 2.4\n",
     ],
 )

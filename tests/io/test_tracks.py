@@ -96,3 +96,9 @@ def test_a_truncated_bigwig_is_named(bigwig, capfd):
         with pytest.raises(InputError, match="truncated or damaged bigWig"):
             read_track(bigwig, BINS)
     assert not capfd.readouterr().err
+
+
+@pytest.mark.parametrize("header", ["Value,End,Name,Start,Chr", "score,chromEnd,name,chromStart,chrom\n-,bp,-,bp,-"])
+def test_a_track_is_read_by_its_header(tmp_path, header):
+    (tmp_path / "x.csv").write_text(f"{header}\n0.5,20,a,0,chr1\n-2,30,b,20,chr1\n")
+    assert read_track(tmp_path / "x.csv", Bins.regular([Chromosome("chr1", 30)], 10)).tolist() == [0.5, 0.5, -2]

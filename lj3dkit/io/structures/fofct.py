@@ -10,14 +10,14 @@ import numpy as np
 from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.errors import InputError
 from lj3dkit.genome import split_copies
-from lj3dkit.io.columns import CHROM, END, START, titled_columns
+from lj3dkit.io.columns import AXES, CHROM, END, START, table_columns, titled_columns
 from lj3dkit.io.structures.labels import word
 from lj3dkit.io.structures.spots import Spots, numbered, structure_items, table_spots
 from lj3dkit.io.text import Table
 from lj3dkit.structure import Structure
 
 COLUMNS = "Spot_ID, Trace_ID, X, Y, Z, Chrom, Chrom_Start, Chrom_End, Cell_ID"
-_REQUIRED = {"chrom": CHROM, "start": START, "end": END, "x": ("x",), "y": ("y",), "z": ("z",), "trace": ("traceid",)}
+_REQUIRED = {"chrom": CHROM, "start": START, "end": END, **AXES, "trace": ("traceid",)}
 _LENGTHS = ("nm", "micron", "mm")
 _BUILDS = {"hg19": "GRCh37", "hg38": "GRCh38", "mm10": "GRCm38", "mm39": "GRCm39"}  # as the 4DN portal spells them
 
@@ -29,8 +29,11 @@ def is_fofct(line: str) -> bool:
 
 def read_fofct(table: Table) -> Spots:
     lines = (re.fullmatch(r'[#" ]*([\w-]+) *[=:]+(.*)', comment) for comment in table.comments)
-    header = {line[1].lower(): re.findall(r"[\w%=./~-]+", line[2]) for line in lines if line}
-    columns = titled_columns(header.get("columns") or table.header, _REQUIRED, {"cell": ("cellid",)})
+    texts = {line[1].lower(): line[2].strip(' "()') for line in lines if line}
+    header, cell = {key: re.findall(r"[\w%=./~-]+", text) for key, text in texts.items()}, {"cell": ("cellid",)}
+    listing = texts.get("columns", "")
+    titles = re.split(r"[,;\t]", listing) if re.search(r"[,;\t]", listing) else listing.split()
+    columns = titled_columns(titles, _REQUIRED, cell) or table_columns(table, _REQUIRED, cell)
     if not columns:
         raise InputError(f"{table.path} is not FOF-CT's core table; give the one with the columns {COLUMNS}")
     # A spot may belong to no trace.

@@ -12,7 +12,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import split_copies
-from lj3dkit.io.columns import CHROM, END, START, titled_columns
+from lj3dkit.io.columns import AXES, CHROM, END, START, table_columns
 from lj3dkit.io.structures.labels import word
 from lj3dkit.io.structures.spots import Spots, structure_items, table_spots
 from lj3dkit.io.text import Table, existing_file, line_error
@@ -20,7 +20,7 @@ from lj3dkit.io.tracks import Intervals
 from lj3dkit.structure import Structure
 
 _TRACE = re.compile(r'[\s"]*trace\b', re.IGNORECASE)
-_TITLES = {"chrom": CHROM, "start": START, "end": END, "x": ("x",), "y": ("y",), "z": ("z",)}
+_TITLES = {"chrom": CHROM, "start": START, "end": END, **AXES}
 
 
 def is_spacewalk_text(line: str) -> bool:
@@ -39,7 +39,7 @@ def read_spacewalk_text(path: Path, lines: Iterable[tuple[int, str]]) -> Spots:
     if table.rows and not (opening and opening[0] < table.rows[0].line):
         raise line_error(path, table.rows[0].line, "a spot comes before the first line `trace 0`")
     traces = np.searchsorted(opening, [row.line for row in table.rows]).tolist()
-    return table_spots(table, list(titled_columns(table.header, _TITLES).values()) or range(6), traces)
+    return table_spots(table, list(table_columns(table, _TITLES).values()) or range(6), traces)
 
 
 def read_spacewalk(path: Path) -> Spots:

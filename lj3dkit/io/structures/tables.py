@@ -12,7 +12,7 @@ import numpy as np
 from lj3dkit.analysis.copy_labels import paired_chains
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, MAX_BEADS, UNNAMED, Bins, copy_name, split_copies
-from lj3dkit.io.columns import CHROM, END, START, refuse_rows, titled_columns
+from lj3dkit.io.columns import AXES, CHROM, END, START, refuse_rows, table_columns
 from lj3dkit.io.structures.atoms import FARTHEST
 from lj3dkit.io.structures.labels import with_labels
 from lj3dkit.io.structures.threedg import DIP_C_UNIT, PARENTS
@@ -72,8 +72,8 @@ def in_order(
 
 def _titles(table: Table) -> dict[str, int]:
     """The columns, if a header names them."""
-    wanted = {"chrom": CHROM, "start": START, "x": ("x",), "y": ("y",), "z": ("z",)}
-    return titled_columns(table.header, wanted, {"end": END, "arbitrary": ("arbitrarycopy",)})
+    wanted = {"chrom": CHROM, "start": START, **AXES}
+    return table_columns(table, wanted, {"end": END, "arbitrary": ("arbitrarycopy",)})
 
 
 def _read_3dg(table: Table, titles: dict[str, int]) -> Structure:
@@ -148,7 +148,7 @@ def _is_count(*words: str) -> bool:
 
 
 def _coordinates(table: Table, first: int) -> np.ndarray:
-    titles = titled_columns(table.header, {axis: (axis,) for axis in "xyz"})
+    titles = table_columns(table, AXES)
     xyz = np.column_stack([table.numbers(titles.get(axis, usual)) for usual, axis in enumerate("xyz", first)])
     faulty = ~(np.abs(xyz) < FARTHEST).all(axis=1)
     refuse_rows(table, faulty, "a coordinate is missing, not finite or absurdly large; remove the row")
