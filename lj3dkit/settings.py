@@ -42,7 +42,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     recorded: tuple[str, ...] = ()  # roles that an earlier run filled, so the method's tuning does not apply
     spare: tuple[str, ...] = ()  # roles that were filled without regard to the schedule, and may go unused
     reading: dict[str, Any] = {}  # fields of ReadOptions
-    path: str | None = None  # the input that a run.toml names...
+    path: str | list[str] | None = None  # the input that a run.toml names...
     sha256: str | None = None  # ...and what it then held
 
 

@@ -3,35 +3,37 @@
 import hashlib
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from lj3dkit import InputError, list_cells
-from lj3dkit.batch.lists import is_list, read_list
-from lj3dkit.io.contacts import companions
+from lj3dkit.batch.sheets import is_list, read_list
+from lj3dkit.io.contacts import companions, open_stream, several
+from lj3dkit.io.contacts.split import SplitCell
 from lj3dkit.io.tracks import listed
 from lj3dkit.jobs import Fingerprint
+from lj3dkit.reading import Stream
 
-MOST_CELLS = 100_000
-_COMPRESSION = r"(\.(gz|bgz|bz2|xz|zst))?$"
-_CONTACTS = re.compile(
-    r"(\.(pairs|(all)?validpairs|con|ncc|[ms]?cool|hic|bedpe|bg2|matrix|npy|txt|[ct]sv))*" + _COMPRESSION, re.I
-)
-_NOT_CONTACTS = re.compile(
-    r"^(\.|readme|md5sum|sha256sum)|\.(3dg|cif|pdb|npz|bed|bedgraph|sizes|fai|px2|tbi|md5|md|log|json|toml|ya?ml|py|sh"
-    rf"|html|pdf|png|xlsx?){_COMPRESSION}",
-    re.I,
-)
 _LONGEST_FOLDER = 100
+_WHAT_TO_GIVE = "give contact files, a folder, list or archive of them, or a file of many cells"
 
 
 @dataclass(frozen=True, slots=True)
 class CellInput:
     name: str
-    path: str  # absolute
-    member: str | None = None  # its name inside a .scool file
+    paths: tuple[str, ...]  # absolute, as `fold` takes them; several if each holds a chromosome
+    member: str | None = None  # its name inside a file of many cells
+    is_named: bool = False  # by the user
+    group: str | None = None
+    is_optional: bool = False  # a barcode that nobody asked for is no failure if it is too sparse
+    problem: str | None = None  # why it cannot be folded, if that is known already
+    # Where its rows lie, if not simply in `paths`.
+    unpacked: tuple[str, ...] = ()
+    split: SplitCell | None = None
+    pooled: tuple["CellInput", ...] = ()
 
     @property
     def folder(self) -> str:
@@ -39,15 +41,39 @@ class CellInput:
         plain = re.sub(r"^\W|[^\w.+-]|\.$", "_", self.name, flags=re.ASCII)[:_LONGEST_FOLDER]
         return plain if plain == self.name else f"{plain}-{_digest(self.name)[:10]}"
 
+    @property
+    def holder(self) -> str:
+        """The name of the file, or the archive's member, that it lies in."""
+        file, _, inside = self.paths[0].partition("::")
+        return inside if self.unpacked else several.group_by_cell([file, *self.paths[1:]])[0][0]
+
+    def part(self, name: str, **changes: Any) -> "CellInput":
+        """One of the cells that this input turns out to hold."""
+        return replace(self, name=f"{self.name}_{name}" if self.is_named else name, **changes)
+
+    def stream(self, **options: Any) -> Stream:
+        """What `open_stream` gives, without searching a file or archive for the cell."""
+        if self.pooled:
+            streams = ((cell.name, cell.stream(**options)) for cell in self.pooled)
+            return replace(several.labelled(streams), path=self.name)
+        if self.split:
+            return self.split.stream(self.paths[0], str(self.member))
+        files, options["cell"] = self.unpacked or self.paths, self.member
+        stream = open_stream(files if len(files) > 1 else files[0], **options)
+        return replace(stream, path=self.paths[0])
+
     def fingerprint(self) -> str:
         """A cell of a .scool has one of its own, so that adding a cell to the file leaves the others current."""
-        if self.member is None:
-            return Fingerprint.of([self.path, *companions(self.path)], with_versions=False).digest
+        if self.pooled:
+            return _digest(" ".join(cell.fingerprint() for cell in self.pooled))
+        if self.member is None or self.split or self.unpacked:
+            beside = [] if self.unpacked or self.split else [companions(path) for path in self.paths]
+            return Fingerprint.of([self.paths, beside, self.member], with_versions=False).digest
         import h5py
 
-        with h5py.File(self.path, "r") as file:
+        with h5py.File(self.paths[0], "r") as file:
             if self.member not in file.get("cells", ()):
-                raise InputError(f"{self.path} has no cell {self.member!r}")
+                raise InputError(f"{self.paths[0]} has no cell {self.member!r}")
             tables = file["cells"][self.member]
             columns = (column[:] for name in ("chroms", "bins", "pixels") for column in tables[name].values())
             parts = (repr(each.tolist()).encode() if each.dtype.hasobject else each.tobytes() for each in columns)
@@ -59,63 +85,62 @@ def cell_seed(seed: int, name: str) -> int:
     return int(_digest(f"{seed}:{name}")[:12], 16)
 
 
-def find_cells(sources: Iterable[str | Path], member: str | None, notes: list[str]) -> list[CellInput]:
-    """The cells of `sources`, by name. `member` picks one cell of each .scool file."""
-    found: dict[tuple[str, str | None], CellInput] = {}
-    for path, name in (entry for source in sources for entry in _files(source, notes)):
-        for cell in _cells_in(path, name, member):
-            found.setdefault((os.path.realpath(cell.path), cell.member), cell)
-        if len(found) > MOST_CELLS:
-            raise InputError(f"there are more than {MOST_CELLS:,} cells; split them among several output folders")
+def find_inputs(sources: Iterable[str | Path], group_by: str | None, notes: list[str]) -> list[CellInput]:
+    """An input for each file of `sources`, or for each cell whose chromosomes lie in several."""
+    found: dict[str, tuple[str, str | None, str | None]] = {}
+    for path, name, group in (entry for source in sources for entry in _files(source, group_by, notes)):
+        file, mark, inside = path.partition("::")
+        found.setdefault(os.path.realpath(file) + mark + inside, (os.path.abspath(file) + mark + inside, name, group))
     if not found:
-        raise InputError(
-            " ".join(["no cells were found; give contact files, a folder or list of them, or a .scool.", *notes])
-        )
-    return sorted(_told_apart(list(found.values()), notes), key=lambda cell: cell.name)
+        raise InputError(" ".join([f"no cells were found; {_WHAT_TO_GIVE}.", *notes]))
+    alike = defaultdict(list)
+    for path, name, group in found.values():
+        alike[name, group].append(path)
+    return [
+        CellInput(name or own, tuple(paths), is_named=bool(name), group=group)
+        for (name, group), files in alike.items()
+        for own, paths in several.group_by_cell(files)
+    ]
 
 
-def _files(source: str | Path, notes: list[str]) -> list[tuple[str, str | None]]:
-    """Paths, each with the name that the user gave it, if any."""
-    name, mark, group = os.fspath(source).partition("::")
+def _files(source: str | Path, group_by: str | None, notes: list[str]) -> list[tuple[str, str | None, str | None]]:
+    """Paths, each with the name and group that the user gave it, if any."""
+    name, mark, inside = os.fspath(source).partition("::")
     path = Path(name).expanduser()
     if not name or not path.exists():
-        raise InputError(
-            f"{name or repr(name)} does not exist; give contact files, a folder or list of them, or a .scool"
-        )
+        raise InputError(f"{name or repr(name)} does not exist; {_WHAT_TO_GIVE}")
     if not path.is_dir():
-        return read_list(path, notes) if is_list(path) else [(f"{path}{mark}{group}", None)]
-    taken, passed = [], []
-    for child in sorted(path.iterdir()):
-        if child.is_dir() or _NOT_CONTACTS.search(child.name) or is_list(child):
-            passed.append(child.name)
-        else:
-            taken.append(str(child))
-    if passed := [name for name in passed if not name.startswith(".")]:
+        return read_list(path, group_by, notes) if is_list(path) else [(f"{path}{mark}{inside}", None, None)]
+    files, passed = several.folder_files(path)
+    lists = {file for file in files if is_list(Path(file))}
+    if passed := sorted([*passed, *map(os.path.basename, lists)]):
         notes.append(f"Passed over in {path}, as subfolders or not contacts: {listed(passed)}.")
-    return [(child, None) for child in taken]
+    return [(file, None, None) for file in files if file not in lists]
 
 
-def _cells_in(source: str, name: str | None, member: str | None) -> Iterator[CellInput]:
-    file, mark, group = source.partition("::")
-    path = os.path.abspath(file)
-    if inside := re.fullmatch(r"/?cells/([^/]+)/?", group):
-        yield CellInput(name or inside[1], path, inside[1])
-        return
+def listed_cells(file: CellInput, member: str | None, scratch: Path) -> Iterator[CellInput]:
+    """The cells of an archive, which is unpacked into `scratch`, or of a .scool; else `file`. `member` picks one."""
+    path, _, inside = file.paths[0].partition("::")
     try:
-        members = [] if group else list_cells(path)
-    except (InputError, OSError):
-        members = []  # it is recorded as a failed cell when it is read
-    if not members:
-        yield CellInput(name or _stem(path), path + mark + group)
-    for each in [member] if member and members else members:
-        yield CellInput(f"{name}_{each}" if name else each, path, each)
+        if several.is_archive(path):
+            cells = several.unpack(path, scratch, wanted := inside or member)
+            for name, files in ({wanted: cells[wanted]} if wanted in cells else {} if inside else cells).items():
+                if not is_list(Path(files[0])):
+                    yield file.part(name, paths=(f"{path}::{name}",), unpacked=tuple(files))
+            if cells and inside in ("", *cells):
+                return
+        elif within := re.fullmatch(r"/?cells/([^/]+)/?", inside):
+            yield replace(file, name=file.name if file.is_named else within[1], paths=(path,), member=within[1])
+            return
+        elif members := [] if inside else list_cells(path):
+            yield from (file.part(name, member=name) for name in ([member] if member else members))
+            return
+    except (InputError, PermissionError):
+        pass  # it is recorded as a failed cell when it is read
+    yield file
 
 
-def _stem(path: str) -> str:
-    return _CONTACTS.sub("", Path(path).name, count=1) or Path(path).name
-
-
-def _told_apart(cells: list[CellInput], notes: list[str]) -> list[CellInput]:
+def told_apart(cells: list[CellInput], notes: list[str]) -> list[CellInput]:
     """Cells that share a name get their file's or folder's name in front, whatever the order they came in."""
     named = list(cells)
     for attempt in range(4):
@@ -123,19 +148,20 @@ def _told_apart(cells: list[CellInput], notes: list[str]) -> list[CellInput]:
         for index, cell in enumerate(cells):
             if uses[named[index].folder.lower()] > 1:
                 named[index] = replace(cell, name=_longer_names(cell)[attempt])
-    if renamed := [new.name for old, new in zip(cells, named, strict=True) if old != new]:
+    if renamed := [new.name for old, new in zip(cells, named, strict=True) if old is not new]:
         notes.append(f"Inputs that share a name were told apart: {listed(renamed)}.")
-    return named
+    return sorted(named, key=lambda cell: cell.name)
 
 
 def _longer_names(cell: CellInput) -> list[str]:
-    path = Path(cell.path.partition("::")[0])
-    holders = [*path.parent.parts[1:], *([_stem(str(path))] if cell.member else [])]
+    path = Path(cell.paths[0].partition("::")[0])
+    holders = [*path.parent.parts[1:], *[several.cell_name(str(path))] * bool(cell.unpacked)]
+    holders += [cell.holder] * bool(cell.member)
     return [
         "_".join([*holders[-1:], cell.name]),
         "_".join([*holders[-2:], cell.name]),
-        f"{path.name}_{cell.name}" if cell.member else path.name,
-        f"{cell.name}-{_digest(f'{cell.path}::{cell.member}')[:10]}",
+        f"{path.name}_{cell.name}" if cell.member or cell.unpacked else path.name,
+        f"{cell.name}-{_digest(f'{cell.paths[0]}::{cell.member}')[:10]}",
     ]
 
 

@@ -13,8 +13,10 @@ from tqdm import tqdm
 
 from lj3dkit import InputError, Structure
 from lj3dkit.batch.across import write_across
-from lj3dkit.batch.cells import CellInput, cell_seed, find_cells
-from lj3dkit.batch.store import RECORD, TABLES, Store
+from lj3dkit.batch.cells import CellInput, cell_seed, find_inputs
+from lj3dkit.batch.sheets import Barcodes
+from lj3dkit.batch.store import RECORD, SPLITS, TABLES, Store
+from lj3dkit.batch.survey import Choice, cells_to_fold
 from lj3dkit.batch.work import Outcome, make_plan, process_cell
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.locus_pairs import LocusPair, chosen_pairs
@@ -28,6 +30,7 @@ from lj3dkit.pipeline import available_cores
 COLUMNS = (
     *("cell", "status", "contacts", "cis_share", "resolution", "beads", "method", "models", "replicate_rmsd"),
     *("contacts_satisfied", "verdict", "seconds", "reason", "seed", "folder", "input"),
+    *("duplicate_share", "false_share", "ploidy", "consensus", "pooled_cells"),
 )
 
 
@@ -52,6 +55,8 @@ def batch(
     write: str | Iterable[str] | None = None,
     track: str | Path | None = None,
     min_contacts: int | None = None,
+    barcodes: str | Path | None = None,
+    group_by: str | int | None = None,
     pairs: Iterable[Sequence[str]] = (),
     pairs_file: str | Path | None = None,
     workers: int | None = None,
@@ -61,22 +66,30 @@ def batch(
     progress: bool = False,
     **options: Any,
 ) -> Study:
-    """Fold `cells` (files, folders, lists of files or .scool files) into the folder `output`, or resume doing so.
+    """Fold `cells` (files, folders, lists, archives, files of many cells) into the folder `output`, or resume doing so.
 
-    `options` are those of `fold`. `pairs`, such as `[("chr1:10Mb", "chr2:35Mb")]`, and the BEDPE file `pairs_file`
+    `options` are those of `fold`. The file `barcodes` lists the cells to keep. `pool=True` folds the sum of the cells,
+    and `group_by`, a column of `barcodes` or of a list of files, the sum of each group.
+    `pairs`, such as `[("chr1:10Mb", "chr2:35Mb")]`, and the BEDPE file `pairs_file`
     choose the loci of distances.csv. A cell that fails raises nothing: see `Study.failed`.
     """
     notes: list[str] = []
     sources = [cells] if isinstance(cells, str | os.PathLike) else list(cells)
     store = Store(root := Path(os.path.abspath(os.path.expanduser(output))))
+    if group_by is not None:
+        group_by, options["pool"] = str(group_by), True
     plan = make_plan(write, track, whole_number("min-contacts", min_contacts, 0, 10**12), options)
-    loci, found = chosen_pairs(pairs, pairs_file), find_cells(sources, options.get("cell"), notes)
-    private, own = private_folder(root, "batch"), [root / name for name in (*TABLES, "cells", "superseded")]
-    named = [sources, [cell.path for cell in found], pairs_file, options.get("config"), list(plan.fingerprint.files)]
-    protect_inputs([named], [private, *own])
+    loci, files = chosen_pairs(pairs, pairs_file), find_inputs(sources, group_by, notes)
+    kept = None if barcodes is None else Barcodes(barcodes)
+    choice = Choice(options.get("cell"), kept, group_by, bool(plan.settings.reading.get("pool")))
+    private, own = private_folder(root, "batch"), [root / name for name in (*TABLES, "cells", "superseded", SPLITS)]
+    named = [sources, [file.paths for file in files], barcodes, pairs_file, options.get("config")]
+    protect_inputs([named, list(plan.fingerprint.files)], [private, *own])
     if not (overwrite or private.exists()) and (taken := next(filter(os.path.lexists, own), None)):
         raise InputError(f"{taken} was not written by batch; choose another folder, or add --overwrite")
-    workers, threads = _share_cores(workers, threads, len(found), scheduler)
+    workers, threads = whole_number("workers", workers, 1, 4096), whole_number("threads", threads, 1, 4096)
+    if scheduler is None:
+        workers = workers or threads or available_cores()
 
     rows, reused = {}, 0
     with (
@@ -84,15 +97,19 @@ def batch(
         # On disk, so that memory does not grow. The other kinds of dbm limit a value's size, or lock files.
         shelve.Shelf[Any](dbm.dumb.open(new_scratch(private))) as structures,  # type: ignore[arg-type]
     ):
+        found = cells_to_fold(files, choice, plan, private, executor, notes)
+        # On one machine, the threads are those of all the cells that are under way.
+        each = max(1, (threads or workers) // min(workers, len(found))) if workers else threads or 1
         for name in TABLES:  # they describe the last run, and this one may not live to replace them
             (root / name).unlink(missing_ok=True)
         for folder in store.folders():
             if not Record.read(store.current(folder) / RECORD, plan.fingerprint.digest):
                 store.retire(folder)
-        finished = executor.run(partial(process_cell, plan, private, threads), found)
+        finished = executor.run(partial(process_cell, plan, private, each), found)
         for cell, answer in tqdm(finished, "Folding", len(found), leave=False, unit="cell", disable=not progress):
             outcome = answer or Outcome({"reason": DIED})
-            rows[cell], reused = _row(cell, outcome, plan.settings.seed), reused + outcome.is_reused
+            if not (cell.is_optional and outcome.is_sparse):
+                rows[cell.name], reused = _row(cell, outcome, plan.settings.seed), reused + outcome.is_reused
             if outcome.result is None:
                 store.retire(cell.folder)
                 continue
@@ -100,28 +117,24 @@ def batch(
             structures[cell.name] = outcome.structure
             if overwrite:
                 store.discard_superseded(cell.folder)
-        study = Study(root, [rows[cell] for cell in found], reused, notes)
+        if not rows:
+            raise InputError("no barcode has enough contacts to fold; lower --min-contacts, or add --pool")
+        if sparse := len(found) - len(rows):
+            notes.append(f"Passed over: {sparse:,} more barcodes, with too few contacts left after reading.")
+        study = Study(root, [rows[name] for name in sorted(rows)], reused, notes)
         _write_tables(study, structures, loci, new_scratch(private))
     return study
 
 
-def _share_cores(workers: int | None, threads: int | None, cells: int, scheduler: str | None) -> tuple[int | None, int]:
-    """The number of local processes, and the threads of each cell."""
-    workers, threads = whole_number("workers", workers, 1, 4096), whole_number("threads", threads, 1, 4096)
-    if scheduler is not None:
-        return workers, threads or 1
-    cores = threads or workers or available_cores()
-    workers = min(workers or cores, cells)
-    return workers, max(1, cores // workers)
-
-
 def _row(cell: CellInput, outcome: Outcome, seed: int) -> dict[str, Any]:
+    inside = f"::/cells/{cell.member}" if cell.member and not cell.split else ""
     return {column: outcome.row.get(column) for column in COLUMNS} | {
         "cell": cell.name,
         "status": "done" if outcome.result else "failed",
         "seed": cell_seed(seed, cell.name),
         "folder": f"cells/{cell.folder}" if outcome.result else None,
-        "input": without_folders(cell.path, [cell.path]) + (f"::/cells/{cell.member}" if cell.member else ""),
+        "input": " ".join(without_folders(path, [path]) for path in cell.paths) + inside or None,
+        "pooled_cells": len(cell.pooled) or None,
     }
 
 

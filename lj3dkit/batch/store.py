@@ -9,6 +9,7 @@ from lj3dkit.io.inputs import checksum
 from lj3dkit.jobs import Record
 
 RECORD = "cell.json"
+SPLITS = "split-cells"
 TABLES = ("index.html", "cells.csv", "radial.csv", "distances.csv", "similarity.csv")
 
 

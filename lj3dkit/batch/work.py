@@ -23,6 +23,11 @@ from lj3dkit.settings import Settings
 # With less, the average megabase takes part in no contact at all.
 BASES_PER_CONTACT, FEWEST_CONTACTS = 2_000_000, 20
 _FROM_SUMMARY = ("method", "resolution", "beads", "models", "replicate_rmsd", "contacts_satisfied", "verdict")
+_FROM_SUMMARY += ("consensus",)  # type: ignore[assignment]
+
+
+class TooSparse(InputError):
+    """A cell has too few contacts to fold."""
 
 
 @dataclass(frozen=True)
@@ -33,10 +38,16 @@ class Plan:
     min_contacts: int | None
     fingerprint: Fingerprint
 
+    def least_contacts(self, bases: int) -> int:
+        return max(FEWEST_CONTACTS, bases // BASES_PER_CONTACT) if self.min_contacts is None else self.min_contacts
+
     def check_depth(self, contacts: float, bases: int) -> None:
-        least = max(FEWEST_CONTACTS, bases // BASES_PER_CONTACT) if self.min_contacts is None else self.min_contacts
-        if contacts < least:
-            raise InputError(f"too sparse: {contacts:,.0f} contacts, and {least:,} are needed; see --min-contacts")
+        if contacts < (least := self.least_contacts(bases)):
+            raise TooSparse(f"too sparse: {contacts:,.0f} contacts, and {least:,} are needed; see --min-contacts")
+
+    def registry(self) -> Registry:
+        """Plugin files are run afresh, lest one keep state and make a cell depend on those before it."""
+        return Registry(self.settings.plugins) if self.settings.plugins else _installed()
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,7 @@ class Outcome:
     result: Path | None = None  # the folder to publish; None if the cell failed
     structure: Structure | None = None  # for the tables across cells
     is_reused: bool = False
+    is_sparse: bool = False
 
 
 def make_plan(
@@ -65,6 +77,8 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
     place = new_scratch(private)  # as deep as its place in cells/, so that the routes in its run.toml hold there
     began, row = time.perf_counter(), dict[str, Any]()
     try:
+        if cell.problem:
+            raise InputError(cell.problem)
         source = cell.fingerprint()
         if found := Store(private.parent).find(cell.folder, plan.fingerprint.digest, source):
             place, row = found[0], found[1].row
@@ -72,19 +86,20 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
             return Outcome(row, place, on_common_scale(load_result(place).structure), is_reused=True)
         options = plan.settings.reading | ({"cell": cell.member} if cell.member else {})
         settings = replace(plan.settings, seed=cell_seed(plan.settings.seed, cell.name), reading=options)
-        # Plugin files are run afresh, lest one keep state and make a cell depend on those before it.
-        reading = read(cell.path, settings, Registry(settings.plugins) if settings.plugins else _installed())
-        row = _depth(reading.contacts)
+        reading = read(cell.paths[0] if len(cell.paths) == 1 else cell.paths, settings, plan.registry(), cell.stream)
+        row = depth(reading.contacts)
         plan.check_depth(row["contacts"], row["bases"])
         result = run(reading, plan.track, threads)
         if cell.fingerprint() != source:
-            raise InputError(f"{cell.path} changed while it was folded; repeat the command")
+            raise InputError(f"{cell.name} changed while it was folded; repeat the command")
     except Exception as error:
-        why = reason(error, [cell.path, *plan.fingerprint.files])
-        return Outcome(row | {"seconds": round(time.perf_counter() - began, 2), "reason": why})
+        why = reason(error, [*cell.paths, *cell.unpacked, *plan.fingerprint.files])
+        row |= {"seconds": round(time.perf_counter() - began, 2), "reason": why}
+        return Outcome(row, is_sparse=isinstance(error, TooSparse))
     plan.fingerprint.check()
     save(result, place, write=plan.outputs)
-    row |= {key: result.summary.get(key) for key in _FROM_SUMMARY} | {"seconds": round(time.perf_counter() - began, 2)}
+    row |= {key: result.summary.get(key) for key in _FROM_SUMMARY} | result.summary["cleaning"]
+    row |= {"ploidy": result.summary["copies"].get("ploidy"), "seconds": round(time.perf_counter() - began, 2)}
     Record(settings=plan.fingerprint.digest, input=source, files=files_of(place), row=row).write(place / RECORD)
     return Outcome(row, place, on_common_scale(result.structure))
 
@@ -92,7 +107,7 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
 _installed = cache(Registry)
 
 
-def _depth(contacts: Contacts) -> dict[str, Any]:
+def depth(contacts: Contacts) -> dict[str, Any]:
     total = float(contacts.count.sum())
     cis = float(contacts.count.sum(where=contacts.chrom1 == contacts.chrom2))
     bases = int(sum(chromosome.end - chromosome.start for chromosome in contacts.chromosomes))

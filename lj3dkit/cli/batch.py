@@ -14,7 +14,9 @@ _MOST_SHOWN = 10
 @click.argument("cells", nargs=-1, required=True)
 @click.option("--output", "-o", metavar="DIR", required=True, help="The study's folder. Name it again to resume.")
 @folding_options
-@click.option("--min-contacts", type=int, metavar="N", help="Fail sparser cells.  [default: one for every 2 Mb]")
+@click.option("--min-contacts", type=int, metavar="N", help="Fold no sparser cell.  [default: one for every 2 Mb]")
+@click.option("--barcodes", metavar="FILE", help="Keep only the cells that this list or sheet names.")
+@click.option("--group-by", metavar="COLUMN", help="Pool each group of --barcodes, or of a sheet of files.")
 @click.option(
     "--pair",
     "pairs",
@@ -33,7 +35,7 @@ _MOST_SHOWN = 10
 def command(cells: tuple[str, ...], output: str, progress: bool | None, as_json: bool, **options: Any) -> None:
     """Fold many CELLS, resumably.
 
-    CELLS are files, folders, lists of files, or .scool files.
+    CELLS are files, folders, lists of files, tar archives, or files of many cells.
     The exit status is 3 if some cells failed; cells.csv says why.
     """
     from lj3dkit.batch import batch

@@ -10,17 +10,18 @@ from lj3dkit.summary import Summary
 
 
 @click.command("fold")
-@click.argument("contacts", required=False)
+@click.argument("files", metavar="[CONTACTS]...", nargs=-1)
 @click.option("--output", "-o", metavar="DIR", required=True, help="The result folder.")
 @folding_options
 @click.option("--threads", type=int, metavar="N", help="Never changes the result.  [default: all cores]")
 @click.option("--overwrite", is_flag=True, help="Replace a result that is already in DIR.")
 @click.option("--progress/--no-progress", default=None, help="Show a progress bar.  [default: in a terminal]")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-def command(contacts: str | None, output: str, progress: bool | None, as_json: bool, **options: Any) -> None:
+def command(files: tuple[str, ...], output: str, progress: bool | None, as_json: bool, **options: Any) -> None:
     """Fold CONTACTS into a 3D structure."""
     from lj3dkit.pipeline import fold
 
+    contacts = files[0] if len(files) == 1 else files or None
     summary = fold(contacts, output, progress=sys.stderr.isatty() if progress is None else progress, **options).summary
     click.echo(json.dumps(summary, indent=2) if as_json else _in_words(summary, output))
 

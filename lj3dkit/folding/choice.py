@@ -32,7 +32,8 @@ class Finding(NamedTuple):
 
 def choose_method(contacts: Contacts, settings: Settings, registry: Registry) -> tuple[str, Origin, tuple[str, ...]]:
     """The method to use, what the contacts seem to be, and a note."""
-    kind, reason = classify(contacts)
+    is_pool = settings.reading.get("pool") and not settings.reading.get("cell")
+    kind, reason = Finding("population", "the cells are pooled") if is_pool else classify(contacts)
     if settings.method is not None:
         if kind != ("cell" if registry.get("method", settings.method).thing.consensus else "population"):
             return settings.method, kind, ()

@@ -24,7 +24,8 @@ _GROUPED_NUMBER = re.compile(r"-?\d+([,.'\xa0\u202f]\d+)+")  # a decimal comma, 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}\.000")  # 3.000 is three, or three thousand
 SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|(DIV/0|NULL|NUM|REF|VALUE)!)")
 _COMMENT = re.compile(rf'[ \t"\ufeff]*(?!{SPREADSHEET_ERROR.pattern})#')
-_DECOMPRESSION_ERRORS = ("EOFError", "IsalError", "LZMAError", "ZstdError", "error")  # each library has its own
+# Each library has its own.
+_DECOMPRESSION_ERRORS = ("EOFError", "IsalError", "LZMAError", "ZstdError", "ReadError", "error")
 _ROWS_TO_JUDGE = 30
 
 
@@ -41,9 +42,14 @@ def existing_file(path: str | Path) -> Path:
 def open_text(path: str | Path) -> Iterator[IO[str]]:
     """Open UTF-8 text, compressed or not. Every line ends in a plain newline."""
     path = existing_file(path)
+    with named_if_damaged(path), xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:
+        yield file
+
+
+@contextmanager
+def named_if_damaged(path: str | Path) -> Iterator[None]:
     try:
-        with xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:
-            yield file
+        yield
     except Exception as error:
         if type(error).__name__ in _DECOMPRESSION_ERRORS or (isinstance(error, OSError) and error.errno is None):
             raise InputError(f"{path} is truncated or damaged ({error}); copy or download it again") from error

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import tempfile
 import threading
 import time
 from abc import ABC, abstractmethod
@@ -66,20 +67,25 @@ class Executor(ABC):
 
 
 @contextmanager
-def open_executor(workers: int | None = None, scheduler: str | None = None) -> Iterator[Executor]:
-    """`workers` local processes (by default one a core), or the workers of the Dask scheduler at an address."""
+def open_executor(
+    workers: int | None = None, scheduler: str | None = None, scratch: str | None = None
+) -> Iterator[Executor]:
+    """`workers` local processes (by default one a core), or the workers of the Dask scheduler at an address.
+
+    Local processes keep their temporary files in `scratch`, since they cannot clear up when they are stopped.
+    """
     if scheduler is not None and workers is not None:
         raise InputError("--workers counts local processes, and a cluster has its own; leave it out with --scheduler")
     count = whole_number("workers", workers, 1, MOST_WORKERS) or available_cores()
-    with closing(_Local(count) if scheduler is None else _Cluster(scheduler)) as executor:
+    with closing(_Local(count, scratch) if scheduler is None else _Cluster(scheduler)) as executor:
         yield executor
 
 
 class _Local(Executor):
     """Each worker is a pool of its own, because a death fails every job of a pool. They talk through pipes."""
 
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
+    def __init__(self, workers: int, scratch: str | None) -> None:
+        self._workers, self._start = workers, partial(_follow_parent, os.getpid(), scratch)
         self._idle: list[Any] = []
         self._busy: dict[Any, Any] = {}
 
@@ -90,10 +96,7 @@ class _Local(Executor):
         from loky import BrokenProcessPool, ProcessPoolExecutor
 
         one_thread = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-        if self._idle:
-            pool = self._idle.pop()
-        else:
-            pool = ProcessPoolExecutor(1, initializer=_follow_parent, initargs=(os.getpid(),), env=one_thread)
+        pool = self._idle.pop() if self._idle else ProcessPoolExecutor(1, initializer=self._start, env=one_thread)
         try:
             future = pool.submit(function, job)
         except BrokenProcessPool:  # it died while idle
@@ -116,7 +119,7 @@ class _Local(Executor):
             pool.shutdown(kill_workers=True)
 
 
-def _follow_parent(parent: int) -> None:
+def _follow_parent(parent: int, scratch: str | None) -> None:
     """In a worker: leave Ctrl-C to the parent, and end with it, however it ends."""
     import psutil
 
@@ -128,6 +131,7 @@ def _follow_parent(parent: int) -> None:
                 child.kill()
         os._exit(1)
 
+    tempfile.tempdir = scratch
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=watch, daemon=True).start()
 

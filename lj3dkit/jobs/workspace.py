@@ -23,9 +23,11 @@ def open_workspace(private: Path, workers: int | None, scheduler: str | None) ->
     from filelock import FileLock, Timeout
 
     check_folder(root := private.parent)
+    temporary = private / "scratch"
     try:
-        with open_executor(workers, scheduler) as executor, FileLock(private / "lock", blocking=False):
+        with open_executor(workers, scheduler, str(temporary)) as executor, FileLock(private / "lock", blocking=False):
             _clear(private)  # what a killed run left
+            temporary.mkdir()
             try:
                 yield executor
             finally:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lj3dkit.batch.cells import CellInput, find_cells
+from lj3dkit.batch.cells import CellInput, find_inputs, told_apart
 from lj3dkit.errors import InputError
 
 
@@ -13,6 +13,10 @@ def touch(folder, *names):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text("chr1\t100\tchr1\t5000\n")
     return [folder / name for name in names]
+
+
+def find_cells(sources, group_by, notes):
+    return told_apart(find_inputs(sources, group_by, notes), notes)
 
 
 def names(*sources):
@@ -37,7 +41,7 @@ def test_inputs_of_one_name_are_told_apart_in_any_order(tmp_path):
 
 @given(st.lists(st.text(min_size=1) | st.text("./\\ a\n", min_size=1), min_size=2, max_size=2, unique=True))
 def test_any_name_gives_a_plain_folder_of_its_own(texts):
-    folders = {CellInput(text, "").folder for text in texts}
+    folders = {CellInput(text, ()).folder for text in texts}
     assert len(folders) == 2
     assert all(Path(folder).name == folder and folder[0] not in ".-" and len(folder) < 255 for folder in folders)
 

@@ -331,7 +331,6 @@ def test_the_line_is_named_far_into_a_file(read, monkeypatch):
     ("source", "message"),
     [
         ("absent.pairs", "does not exist"),
-        (".", "is a folder"),
         ([[1, 2]], "from a list"),
         (np.ones((5, 3)), "square"),
         (np.zeros((3, 3)), "no contacts"),

@@ -2,13 +2,14 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 
 import psutil
 import pytest
 from dask_cluster import wait_for
 
 from lj3dkit.errors import InputError
-from lj3dkit.jobs import executor
+from lj3dkit.jobs import executor, open_workspace
 from lj3dkit.jobs.executor import open_executor
 
 
@@ -22,6 +23,13 @@ def test_jobs_are_drawn_as_needed_and_no_port_is_opened():
         with pytest.raises(ZeroDivisionError):
             list(pool.run(lambda n: 1 / n, [0]))
     assert results == {n: n * n for n in range(30)}
+
+
+def test_a_workers_temporary_files_go_with_the_run(tmp_path):
+    with open_workspace(tmp_path / "private", 1, None) as pool:
+        ((_, left),) = pool.run(lambda _: tempfile.mkdtemp(), [0])
+        assert os.path.exists(left)
+    assert not os.path.exists(left)
 
 
 def test_a_death_is_retried_and_fails_only_its_own_job(tmp_path):

@@ -65,5 +65,5 @@ def one_cell(stream: Stream, options: ReadOptions) -> Iterator[Rows]:
     if len(seen) > 1 and not wanted:
         raise InputError(
             f"{label} holds {'at least ' * (counted > _ROWS_TO_COUNT)}{len(seen):,} cells{where} "
-            f"({listed(sorted(seen))}); choose one with --cell, or fold each with `lj3dkit batch`"
+            f"({listed(sorted(seen))}); choose one with --cell, fold each with `lj3dkit batch`, or sum them with --pool"
         )

@@ -42,6 +42,7 @@ class ReadOptions:
     exclude: str | None = None  #: A BED file; contacts with an end in it are dropped.
     bins: str | None = None  #: A BED file of the bins of a matrix or an index list.
     cell: str | None = None  #: The cell to read from a file that holds several.
+    pool: bool = False  #: Sum the cells of an input that holds several.
     balance: str | None = None  #: The stored weights to apply to a cooler or .hic file; "none" for raw counts.
     min_mapq: int = 1  #: The least mapping quality of both ends, in files that list it.
     scaffolds: bool = False  #: Keep scaffolds and organelle genomes.
@@ -58,8 +59,9 @@ class ReadOptions:
         object.__setattr__(self, "format", self.format and self.format.lower())
         if not isinstance(self.min_mapq, Integral) or self.min_mapq < 0:
             raise InputError(f"--min-mapq must be a whole number, 0 or more, not {self.min_mapq!r}")
-        if not isinstance(self.scaffolds, bool):
-            raise InputError(f"the option scaffolds must be true or false, not {self.scaffolds!r}")
+        for name in ("pool", "scaffolds"):
+            if not isinstance(value := getattr(self, name), bool):
+                raise InputError(f"the option {name} must be true or false, not {value!r}")
 
     @classmethod
     def given(cls, options: dict[str, Any]) -> "ReadOptions":

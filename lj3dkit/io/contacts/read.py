@@ -17,8 +17,10 @@ from lj3dkit.io.contacts.layouts import misfit, named_roles
 from lj3dkit.io.contacts.matrices import dense_stream, sparse_stream
 from lj3dkit.io.contacts.memory import frame_file, select
 from lj3dkit.io.contacts.options import ReadOptions
+from lj3dkit.io.contacts.pool import pooled
 from lj3dkit.io.contacts.reader import BY_MARK, ContactFile, HasCompanions, ListsCells, Reader
 from lj3dkit.io.contacts.rows import Rows, Stream
+from lj3dkit.io.contacts.several import holds_several, open_several
 from lj3dkit.io.text import existing_file
 from lj3dkit.parameters import configure
 from lj3dkit.registry import Registry
@@ -35,7 +37,7 @@ def read_contacts(
     registry: Registry | None = None,
     **options: Any,
 ) -> Contacts:
-    """Read a path, a square array or sparse matrix, a data frame, a `Stream`, or a selection of `Contacts`.
+    """Read a path or several, a square array or sparse matrix, a data frame, a `Stream`, or a selection of `Contacts`.
 
     `resolution` is the one that the caller will work at. It picks the level of an .mcool or .hic file, gives the
     width of bins that have none, and must be a whole multiple of the width of those that have one.
@@ -47,13 +49,22 @@ def read_contacts(
     if not isinstance(source, Stream):
         files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
         source = open_stream(source, width, Registry(files) if files and not registry else registry, **options)
+    source = pooled(source) if settings.pool and not settings.cell else source
     return collect(replace(source, batches=one_cell(source, settings)), settings, width)
 
 
 def open_stream(source: Any, resolution: Any = None, registry: Registry | None = None, **options: Any) -> Stream:
     """The rows of what `read_contacts` takes, as they stand and with the cell of each, to be read once."""
-    settings = ReadOptions.given(options)
-    file = ContactFile(Path("the input"), settings, None if resolution is None else parse_size(resolution))
+    settings, width = ReadOptions.given(options), None if resolution is None else parse_size(resolution)
+
+    def open_one(source: Any, chromosome: str | None = None) -> Stream:
+        return _open(source, ContactFile(Path("the input"), settings, width, chromosome=chromosome), registry)
+
+    return open_several(source, settings.cell, open_one) if holds_several(source) else open_one(source)
+
+
+def _open(source: Any, file: ContactFile, registry: Registry | None) -> Stream:
+    settings = file.options
     if isinstance(source, str | os.PathLike):
         name, _, file.group = os.fspath(source).partition("::")
         file.path = existing_file(name)

@@ -28,6 +28,7 @@ class ContactFile:
     options: ReadOptions = field(default_factory=ReadOptions)
     resolution: int | None = None
     group: str = ""  # what follows "::" in the path
+    chromosome: str | None = None  # its own, if it is one of the files over which a cell is spread
     notes: list[str] = field(default_factory=list)  # assumptions that the user should hear of
     blanks: str = ""  # characters to read as spaces
     # Of a table that is not text: gives the columns of some numbers, a run of rows at a time.
@@ -72,7 +73,7 @@ class ContactFile:
 
     def lone_name(self) -> str:
         """The chromosome of input that names none."""
-        chosen = self.options.chosen
+        chosen = (self.chromosome,) if self.chromosome else self.options.chosen
         if len(chosen) > 1:
             raise InputError(
                 "this input names no chromosome, so --chrom gives it one name; "

@@ -81,7 +81,8 @@ def _format(file: ContactFile, used: np.ndarray) -> str:
     if reading.fill_their_range(used, file.resolution):
         # A bulk list may be named as a cell's is; but it has fractions, or runs on from bin 1 without a gap.
         is_full = used[0] == 1 and np.mean(np.diff(file.head.numbers(1), prepend=0) == 1) > 0.9
-        is_cell = _PER_CHROMOSOME.fullmatch(file.path.name) and reading.is_whole(file.head.numbers(2)).all()
+        is_named = file.chromosome or _PER_CHROMOSOME.fullmatch(file.path.name)
+        is_cell = is_named and reading.is_whole(file.head.numbers(2)).all()
         return "schicluster" if is_cell and not is_full else "bin-indices"
     if reading.common_step(used, None) or used[-1] > min(_MOST_BINS, _LONGEST_CHROMOSOME / (file.resolution or 1)):
         return "positions"

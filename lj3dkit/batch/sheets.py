@@ -1,0 +1,151 @@
+"""Sheets of cells: one on each line, by its path or its barcode, perhaps with a name and a group."""
+
+import os
+import re
+from collections.abc import Iterable
+from itertools import islice
+from pathlib import Path
+
+from lj3dkit import InputError
+from lj3dkit.io.text import MISSING, Row, is_comment, line_error, numbered_lines, quoted, split
+from lj3dkit.io.tracks import listed
+
+_LINES_TO_JUDGE = 30
+_SEPARATORS = ("\t", ";", ",", " ")
+_NAME_HEADER = re.compile(r"(cell|sample)?[ _]?(name|id)?", re.I)
+_CELL_HEADER = re.compile(r"(cell|barcode)s?([ _]?(name|id|barcode))?", re.I)
+_BASES = re.compile(r"[ACGTN]{6,}(-1)?", re.I)
+_LIKE_A_FILE = re.compile(r"[/\\]\S*[a-z]\S*$|\.[a-z]\w{1,10}$", re.I)
+
+
+def is_list(path: Path) -> bool:
+    """Whether a file names other files, rather than holding contacts."""
+    if path.suffix.lower() in (".list", ".lst"):
+        return True
+    if path.suffix.lower() not in ("", ".txt", ".csv", ".tsv"):
+        return False
+    try:
+        return _layout(path, _lines(path, _LINES_TO_JUDGE)) is not None
+    except (InputError, OSError):
+        return False
+
+
+def read_list(path: Path, group_by: str | None, notes: list[str]) -> list[tuple[str, str | None, str | None]]:
+    """Each path, with its name if there is a column headed cell, name or sample, and its group."""
+    lines = _lines(path)
+    if (layout := _layout(path, lines[:_LINES_TO_JUDGE])) is None:
+        raise InputError(f"{path} names no file that exists; paths start from the list's folder or the current one")
+    separator, column = layout
+    rows = [Row(number, split(line, separator)) for number, line in lines]
+    # A first file that is missing must be reported, not taken for a title.
+    first = next(
+        index
+        for index, row in enumerate(rows)
+        if _LIKE_A_FILE.search(field := _field(row, column)) or _places(path, field)
+    )
+    header = rows[first - 1].fields if first else []
+    names = [index for index, word in enumerate(header) if word and index != column and _NAME_HEADER.fullmatch(word)]
+    names = [index for index in names if index != _group_column(header, group_by)]
+    titles = rows[: first - 1 if len(header) > 1 else first]
+    notes += [f"{path}, line {line} is skipped as a title: {quoted(' '.join(words))}." for line, words in titles[:3]]
+    entries, groups = [], _group_column(header, group_by)
+    for row in rows[first:]:
+        if not (field := _field(row, column)):
+            raise line_error(path, row.line, f"column {column + 1} should hold the path of a cell's contacts")
+        places = _places(path, field) or [str(path.parent / field)]
+        if len(places) > 1:
+            raise line_error(path, row.line, f"{quoted(field)} may mean {' or '.join(places)}; write the full path")
+        name = _field(row, names[0]) if names else None
+        entries.append((places[0], name or None, _group(row, groups)))
+    return entries
+
+
+class Barcodes:
+    """A list of the cells to keep. The column that names them is the one that fits the cells best."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path, lines = path, _lines(Path(path))
+        self._tables = [
+            [Row(number, split(line, separator)) for number, line in lines]
+            for separator in _SEPARATORS
+            if separator == "\t" or any(separator in line for _, line in lines[:_LINES_TO_JUDGE])
+        ]
+        self._words = {_key(field) for rows in self._tables for row in rows for field in row.fields}
+
+    def may_list(self, names: Iterable[str]) -> bool:
+        return not self._words.isdisjoint(map(_key, names))
+
+    def groups(self, cells: list[list[str]], group_by: str | None, notes: list[str]) -> dict[int, str | None]:
+        """The group of each cell that is listed under one of its names, by its place in `cells`."""
+        known = {_key(name) for names in cells for name in names}
+
+        if not known:
+            raise InputError(f"{self.path} lists none of the cells; `lj3dkit inspect` shows what a file calls them")
+
+        def fit(choice: tuple[list[Row], int]) -> tuple[bool, int]:
+            rows, column = choice
+            found = len(known.intersection(_key(_field(row, column)) for row in rows))
+            return found > 0 and any(_CELL_HEADER.fullmatch(_field(row, column)) for row in rows[:3]), found
+
+        widths = [min(50, max((len(row.fields) for row in rows), default=1)) for rows in self._tables]
+        choices = ((rows, column) for rows, width in zip(self._tables, widths, strict=True) for column in range(width))
+        rows, column = max(choices, key=fit)
+        first = next((index for index, row in enumerate(rows) if _key(_field(row, column)) in known), 0)
+        headers = [row.fields for row in rows[:first] if _group_column(row.fields, group_by) is not None]
+        header = headers[0] if headers else []
+        # R gives the column of row names no header.
+        groups = _group_column([""] * (len(rows[first].fields) == len(header) + 1) + header, group_by)
+        if absent := [name for row in rows[first:] if (name := _field(row, column)) and _key(name) not in known]:
+            notes.append(f"Listed in {self.path}, but not among the cells: {listed(absent)}.")
+        entries: dict[str, Row] = {}
+        for row in rows[first:]:
+            if _group(entries.setdefault(_key(_field(row, column)), row), groups) != _group(row, groups):
+                raise line_error(self.path, row.line, f"{quoted(_field(row, column))} is in another group above")
+        own = ([entries[key] for key in map(_key, names) if key in entries] for names in cells)
+        return {index: _group(found[0], groups) for index, found in enumerate(own) if found}
+
+
+def _key(name: str) -> str:
+    """Cell Ranger ends each barcode with -1, which other tools drop."""
+    return name.upper().removesuffix("-1") if _BASES.fullmatch(name) else name
+
+
+def _group_column(header: list[str], wanted: str | None) -> int | None:
+    """The column of that name, or else of that number."""
+    *names, plain = (re.sub(r"[\W_]", "", name.lower()) for name in (*header, wanted or ""))
+    if plain and plain in names:
+        return names.index(plain)
+    return int(wanted) - 1 if wanted and wanted.isdecimal() and int(wanted) else None
+
+
+def _group(row: Row, column: int | None) -> str | None:
+    return None if column is None or _field(row, column) in MISSING else " ".join(_field(row, column).split())
+
+
+def _lines(path: Path, most: int | None = None) -> list[tuple[int, str]]:
+    return list(islice(((number, line) for number, line in numbered_lines(path) if not is_comment(line)), most))
+
+
+def _field(row: Row, column: int) -> str:
+    return row.fields[column] if column < len(row.fields) else ""
+
+
+def _layout(path: Path, lines: list[tuple[int, str]]) -> tuple[str, int] | None:
+    """The separator and the column in which the most lines name a file."""
+    best, layout = 0, None
+    for separator in _SEPARATORS:
+        rows = [Row(number, split(line, separator)) for number, line in lines]
+        for column in range(min(50, max((len(row.fields) for row in rows), default=0))):
+            # Each file counts once, and numbers never: a column of contacts may happen to match a file called 1.
+            fields = {_field(row, column) for row in rows}
+            found = sum(bool(_places(path, field)) for field in fields if re.search(r"\D[./]|[./]\D", field))
+            if found > best:
+                best, layout = found, (separator, column)
+    return layout
+
+
+def _places(listing: Path, field: str) -> list[str]:
+    """The different files that a path may mean: beside the list, or in the current folder."""
+    name, mark, group = os.path.expanduser(field).partition("::")
+    places = {os.path.realpath(place): place for place in (name, str(listing.parent / name)) if os.path.isfile(place)}
+    return [place + mark + group for place in places.values()]
