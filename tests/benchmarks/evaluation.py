@@ -34,7 +34,8 @@ with tempfile.TemporaryDirectory() as folder:
 for name, assembly in (("es1", "mm10"), ("gm11", "hg19")):
     structure, track = bench / name / "published.3dg.gz", bench.parent / f"data/genomes/{assembly}.cpg.1m.txt"
     options = ["--test", bench / name / "test.pairs.gz", "--track", track]
-    ours = evaluate(name, structure, bench / name / "train90.pairs.gz", *options)
+    # The referee reads every position as a start.
+    ours = evaluate(name, structure, bench / name / "train90.pairs.gz", *options, "--positions=starts")
     referee = json.loads(
         subprocess.check_output([sys.executable, bench.parent / "tools/score.py", structure, *options])
     )
