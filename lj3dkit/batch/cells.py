@@ -54,7 +54,7 @@ class CellInput:
     def stream(self, **options: Any) -> Stream:
         """What `open_stream` gives, without searching a file or archive for the cell."""
         if self.pooled:
-            streams = ((cell.name, cell.stream(**options)) for cell in self.pooled)
+            streams = ((cell.name, cell.stream(**options | {"pool": None})) for cell in self.pooled)
             return replace(several.labelled(streams), path=self.name)
         if self.split:
             return self.split.stream(self.paths[0], str(self.member))

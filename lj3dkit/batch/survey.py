@@ -13,11 +13,11 @@ from typing import Any
 from lj3dkit import InputError, Lj3dkitError, read_contacts
 from lj3dkit.batch.cells import CellInput, listed_cells, told_apart
 from lj3dkit.batch.sheets import Barcodes
-from lj3dkit.batch.store import SPLITS
+from lj3dkit.batch.store import RECORD, SPLITS, Store
 from lj3dkit.batch.work import Plan, depth
 from lj3dkit.io.contacts.split import SplitCell, split_depths, write_split
 from lj3dkit.io.tracks import listed
-from lj3dkit.jobs import DIED, Executor, Fingerprint, new_scratch, reason
+from lj3dkit.jobs import DIED, Executor, Fingerprint, Record, new_scratch, reason
 
 MOST_CELLS = 100_000
 EVERY_CELL = "all"  # the name of the pool if there are no groups
@@ -79,6 +79,9 @@ def survey(plan: Plan, private: Path, file: CellInput) -> Survey:
     options: dict[str, Any] = settings.reading | {"resolution": settings.resolution}
     options.pop("pool", None)  # pools and cells share a split
     try:
+        known = Record.read(Store(private.parent).current(file.folder) / RECORD, plan.fingerprint.digest)
+        if known and known.input == file.fingerprint():  # it has been folded as one cell
+            return Survey()
         if not (stream := file.stream(registry=plan.registry(), **options)).has_cells:
             return Survey()
         key = [source := file.fingerprint(), options, settings.plugins]

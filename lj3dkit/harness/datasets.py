@@ -1,5 +1,6 @@
 """Loading a dataset and dividing it into what a method sees and what it is scored on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from inspect import signature
@@ -25,7 +26,7 @@ class Data:
     measured: Measured | None
 
 
-def prepare(dataset: Dataset, method_seed: int) -> Data:
+def prepare(dataset: Dataset, method_seed: int, plugins: Sequence[str] = ()) -> Data:
     """Test contacts are set aside first, so they are the same, and true, whatever is removed or added afterwards."""
     reference = lj3dkit.read_structure(dataset.reference) if dataset.reference else None
     measured = lj3dkit.read_fish(dataset.fish, dataset.loci) if dataset.fish else None
@@ -41,7 +42,7 @@ def prepare(dataset: Dataset, method_seed: int) -> Data:
         measured = traces.distances(number)
 
     if dataset.simulate is None:
-        train = lj3dkit.read_contacts(dataset.contacts, resolution=dataset.resolution, **dataset.read)
+        train = lj3dkit.read_contacts(dataset.contacts, resolution=dataset.resolution, plugins=plugins, **dataset.read)
     else:
         asked: dict[str, Any] = {"depth": 10_000, "phased": 0.1} | dataset.simulate
         if reference is None:
@@ -53,7 +54,7 @@ def prepare(dataset: Dataset, method_seed: int) -> Data:
 
     test = None
     if dataset.test:
-        test = lj3dkit.read_contacts(dataset.test, **dataset.read)
+        test = lj3dkit.read_contacts(dataset.test, plugins=plugins, **dataset.read)
     elif share := HOLDOUT if dataset.holdout is None else dataset.holdout:
         test, train = _split(train, share, dataset.seed)
     if isinstance(dataset.keep, float) and dataset.keep < 1:

@@ -36,6 +36,7 @@ class Job:
     method: Competitor
     point: dict[str, Any]  # of the method's grid
     seed: int
+    readers: list[str]  # those of the suite's plugin files that may read the dataset
     obstacle: str | None  # why it cannot run here
 
     @cached_property
@@ -48,7 +49,14 @@ class Job:
         method = replace(self.method, set={}, grid={}, datasets=None, seeds=None, timeout=None)
         words = [self.filled(word).rpartition("=")[2] for word in method.command or ()]
         files = [*filter(os.path.isfile, filter(os.path.isabs, words)), *companions(self.dataset.contacts or ".")]
-        settings = [replace(self.dataset, relabel=None), method, self.parameters, files, self.seed, self.suite.threads]
+        settings = [
+            replace(self.dataset, relabel=None),
+            method,
+            self.parameters,
+            files + self.readers,
+            self.seed,
+            self.suite.threads,
+        ]
         return Fingerprint.of(settings, with_versions=method.is_fold)
 
     @cached_property
@@ -85,7 +93,8 @@ def as_word(value: Any) -> str:
 def make_jobs(suite: Suite, path: Path, output: Path) -> list[Job]:
     """Check all that can be checked without running anything, and list the jobs in the order of the file."""
     methods, shared, jobs = {}, replace(suite, datasets={}, methods={}), dict[Path, Job]()
-    Registry(listed(suite.plugin))
+    origins = {entry.origin for entry in Registry(listed(suite.plugin)).entries["reader"].values()}
+    readers = sorted(filter(os.path.isabs, origins))
     for name, method in suite.methods.items():
         try:
             methods[name] = _checked(name, method, suite)
@@ -96,7 +105,7 @@ def make_jobs(suite: Suite, path: Path, output: Path) -> list[Job]:
             obstacle = _obstacle(dataset, path) or _obstacle(method, path)
             seeds = method.seeds or (1 if method.structure else suite.seeds)
             for point, seed in product(_points(method), seeds if isinstance(seeds, list) else range(1, seeds + 1)):
-                job = Job(shared, output, dataset_name, dataset, name, method, point, seed, obstacle)
+                job = Job(shared, output, dataset_name, dataset, name, method, point, seed, readers, obstacle)
                 jobs[job.folder] = job
                 _limit(len(jobs))
     return list(jobs.values())

@@ -21,7 +21,7 @@ def run_job(private: Path, job: Job) -> dict[str, Any]:
         return {"status": "skipped", "reason": obstacle}
     try:
         job.fingerprint.check()
-        data = prepare(job.dataset, job.seed)
+        data = prepare(job.dataset, job.seed, job.readers)
         if not run:
             forget(job)
             job.folder.mkdir(parents=True)

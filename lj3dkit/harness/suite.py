@@ -127,7 +127,7 @@ class _SuiteFile(_Section):
     every_model: bool = False
     within: Annotated[float, Meta(gt=0)] | None = None
     columns: list[str] | None = None
-    plugin: str | list[str] = []  # files of scores
+    plugin: str | list[str] = []  # files of scores and readers
 
 
 class Suite(_SuiteFile, kw_only=True):

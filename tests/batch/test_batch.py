@@ -149,6 +149,8 @@ class TestResuming:
         assert (study.reused, study.failed) == (2, [])
         assert set(pd.read_csv(out / "cells.csv").cell) == {"..", "'=1+1", "<script>x"}
         assert len(models(out)) == 3
+        (pool,) = batch(tmp_path / "x.scool", tmp_path / "pool", pool=True, **QUICK).cells
+        assert pool["contacts"] == 3 * len(pixels)
         assert all((out / link).exists() for link in links(out / "index.html"))
 
     def test_a_full_disk_ends_the_run_and_it_resumes(self, cli, cells, out, monkeypatch):

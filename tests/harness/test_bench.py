@@ -41,6 +41,23 @@ class Cone:
 def register_energies(register):
     register("cone", Cone)
 """
+READER = """
+from dataclasses import dataclass
+import lj3dkit
+from lj3dkit.reading import row_stream
+
+@dataclass(frozen=True)
+class MadeUp:
+    def sniff(self, file):
+        return True
+
+    def stream(self, file):
+        return row_stream(file, [("chr1", 1 + row, "chr1", 9 + row * 300_001) for row in range({rows})])
+
+@lj3dkit.hookimpl
+def register_readers(register):
+    register("made-up", MadeUp)
+"""
 # Knows the answer, and keeps what it was given.
 ORACLE = """
 import gzip, os, shutil, sys
@@ -163,6 +180,14 @@ def test_a_file_in_set_starts_from_the_suite_and_counts_by_its_content(tmp_path,
         (tmp_path / "x.bed").write_text(f"chr1\t0\t{end}000000\n")
         assert bench(suite, tmp_path / "out", log=said.append)[0]["status"] == "ok"
     assert [line[0] for line in said if "to run" in line] == ["1", "0", "1"]
+
+
+@pytest.mark.usefixtures("in_process")
+def test_a_reader_of_the_suite_reads_its_dataset(tmp_path, examples):
+    suite = write_suite(tmp_path, examples, f"plugin = 'reader.py'{DATASET}[methods.line]\nbaseline = 'line'")
+    for rows in (100, 200):
+        (tmp_path / "reader.py").write_text(READER.format(rows=rows))
+        assert bench(suite, tmp_path / "out")[0]["training_contacts"] == 0.9 * rows
 
 
 def test_no_input_is_replaced(tmp_path, examples):
