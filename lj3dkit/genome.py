@@ -20,6 +20,19 @@ _COPY = re.compile(
     r"((?P<first>\(pat\)|[._-](a|p|h(ap)?1)|[._-]?pat(ernal)?)|\(mat\)|[._-](b|m|h(ap)?2)|[._-]?mat(ernal)?)",
     re.IGNORECASE,
 )
+# What may stand before a chromosome's name where reads were mapped to two genomes.
+_SPECIES = {
+    "human": r"human|homo_sapiens|hsap|hg\d\d|hs1|grch\d\d|(t2t-)?chm13",
+    "mouse": r"mouse|mus_musculus|mmus|mm\d+|(grcm|ncbim)\d\d",
+    "rat": r"rat|rn\d",
+    "chimpanzee": r"chimp|pantro\d",
+    "chicken": r"chicken|galgal\d",
+    "zebrafish": r"zebrafish|(danrer|grcz)\d+",
+    "fly": r"fly|drosophila|dmel|(dm|bdgp)\d",
+    "worm": r"worm|ce\d\d|wbcel235",
+    "yeast": r"yeast|saccer\d",
+}
+_PREFIX = re.compile("(" + "|".join(f"(?P<{name}>{words})" for name, words in _SPECIES.items()) + ")[._-]+(?=.)", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,8 +52,15 @@ def copy_name(name: str) -> str:
 
 @lru_cache(maxsize=1 << 16)
 def name_key(name: str) -> str:
-    """What `chr1`, `Chr1` and `1` have in common; likewise `chr1a` and `1(pat)`."""
-    return copy_name(name).lower().removeprefix("chr")
+    """What `chr1`, `Chr1`, `mm10_chr1` and `1` have in common; likewise `chr1a` and `1(pat)`."""
+    return copy_name(name[prefix.end() :] if (prefix := _PREFIX.match(name)) else name).lower().removeprefix("chr")
+
+
+@lru_cache(maxsize=1 << 16)
+def species_of(name: str) -> str | None:
+    """The species that stands before a chromosome's name, or whose assembly does."""
+    prefix = _PREFIX.match(name)
+    return next((species for species in _SPECIES if prefix[species]), None) if prefix else None
 
 
 def find_chromosomes(name: str, names: Sequence[str]) -> list[int]:

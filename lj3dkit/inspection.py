@@ -1,5 +1,6 @@
 """What a contact file holds, and what it can support."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -7,19 +8,54 @@ import numpy as np
 from lj3dkit.contacts import Contacts
 from lj3dkit.folding.resolution import supported_resolution
 from lj3dkit.genome import Bins, split_copies
-from lj3dkit.io.contacts import read_contacts
-from lj3dkit.io.contacts.rows import batch_slices
+from lj3dkit.io.contacts import open_stream, read_contacts
+from lj3dkit.io.contacts.read import registry_with
+from lj3dkit.io.contacts.rows import NO_CELL, Stream, batch_slices
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size, parse_size
 
+_CELLS_SHOWN = 30
 
-def inspect(source: Any, *, resolution: int | str | None = None, **options: Any) -> dict[str, Any]:
+
+def inspect(source: Any, *, resolution: int | str | None = None, plugins: Any = (), **options: Any) -> dict[str, Any]:
     """Figures about anything that `read_contacts` reads, as plain values.
 
     Those about bins are at `resolution`, or else at the one that the data supports, and count only contacts between
-    different bins, since no other contact shapes a structure.
+    different bins, since no other contact shapes a structure. An input of several cells gives only the list `cells`,
+    unless `cell` or `pool` says which map is meant.
     """
-    contacts = read_contacts(source, resolution=resolution, **options)
+    options |= {"resolution": resolution, "registry": options.get("registry") or registry_with(plugins)}
+    listing, is_binned = dict[str, Any](), True
+    if not isinstance(source, Contacts):
+        every_cell: dict[str, Any] = options | {"pool": True}
+        stream = open_stream(source, **every_cell)
+        is_binned = stream.bin_size is not None
+        if stream.has_cells and not options.get("cell"):
+            listing = _cells(stream)
+        else:
+            source = stream
+    if len(listing.get("cells", ())) > 1 and not options.get("pool"):
+        return listing
+    return listing | _figures(read_contacts(source, **options), resolution, is_binned)
+
+
+def _cells(stream: Stream) -> dict[str, Any]:
+    """Each cell's contacts, deepest first, before any are left out by chromosome or as repeats."""
+    depths, read = defaultdict[str, float](float), 0
+    for rows in stream.batches:
+        read += len(rows.first.start)
+        worth = np.ones(len(rows.first.start)) if rows.count is None else np.nan_to_num(rows.count)
+        for mask in rows.rejected.values():
+            worth = worth * ~mask
+        if rows.cell:
+            for name, depth in zip(rows.cell.words, np.bincount(rows.cell.codes, worth).tolist(), strict=False):
+                depths[name] += depth
+    names = sorted(depths.keys() - NO_CELL, key=lambda name: (-depths[name], name))
+    about = {"path": stream.path, "format": stream.format, "rows": read, "cell_column": stream.cell_column}
+    return about | {"cells": [{"name": name, "contacts": depths[name]} for name in names], "notes": stream.notes}
+
+
+def _figures(contacts: Contacts, resolution: int | str | None, is_binned: bool) -> dict[str, Any]:
     supported = supported_resolution(contacts)
     bins = contacts.uneven_bins or Bins.regular(contacts.chromosomes, parse_size(resolution or supported))
     per_bead, within_bins = _per_bead(contacts, bins)
@@ -40,6 +76,7 @@ def inspect(source: Any, *, resolution: int | str | None = None, **options: Any)
         "bin_size": contacts.bin_size,
         "uneven_bins": contacts.uneven_bins is not None,
         "supported_resolution": int(supported),
+        "may_support_finer": not is_binned and supported == contacts.bin_size,  # a long list is summed as it is read
         "resolution": int(bins.resolution),
         "beads": len(bins),
         "empty_bins": int(np.count_nonzero(per_bead == 0)),
@@ -63,9 +100,33 @@ def inspect(source: Any, *, resolution: int | str | None = None, **options: Any)
 
 def describe(figures: dict[str, Any]) -> str:
     """The figures of `inspect`, for a person."""
+    lines = _cell_lines(figures) if len(figures.get("cells", ())) > 1 else []
+    if "beads" in figures:
+        lines = _map_lines(figures) + lines
+    else:
+        lines = [("Format", figures["format"]), ("Rows read", f"{figures['rows']:,}"), *lines]
+    return "\n".join([*(f"{name:<21} {value}" for name, value in lines), *(f"Note: {n}" for n in figures["notes"])])
+
+
+def _cell_lines(figures: dict[str, Any]) -> list[tuple[str, str]]:
+    cells, column = figures["cells"], figures["cell_column"]
+    depths = np.array([cell["contacts"] for cell in cells])
+    deep = [(least, np.count_nonzero(depths >= least)) for least in (100, 1_000, 10_000, 100_000, 1_000_000)]
+    return [
+        ("Cells", f"{len(cells):,}" + f", named in {column}" * bool(column)),
+        *(("  of which", f"{n:,} have {least:,} contacts or more") for least, n in deep if 0 < n < len(cells)),
+        ("Contacts per cell", f"median {np.median(depths):,.10g}"),
+        *((f"  {listed([cell['name']])}", f"{cell['contacts']:,.10g}") for cell in cells[:_CELLS_SHOWN]),
+        *[("  ...", "--json lists every cell")] * (len(cells) > _CELLS_SHOWN),
+        *[("Next", "--cell NAME shows one, and --pool their sum")] * ("beads" not in figures),
+    ]
+
+
+def _map_lines(figures: dict[str, Any]) -> list[tuple[str, str]]:
     width = "uneven bins" if figures["uneven_bins"] else format_size(figures["resolution"])
     binned = f" in bins of {format_size(figures['bin_size'])}" if figures["bin_size"] else ""
-    lines = [
+    supported = format_size(figures["supported_resolution"]) + " or finer" * figures["may_support_finer"]
+    return [
         ("Format", figures["format"] + binned),
         ("Rows read", f"{figures['rows']:,}"),
         *(("  dropped", f"{rows:,} {reason}") for reason, rows in figures["dropped"].items()),
@@ -74,7 +135,7 @@ def describe(figures: dict[str, Any]) -> str:
         ("Cis, trans", f"{figures['cis_share']:.1%}, {figures['trans_share']:.1%}"),
         ("Phased ends", f"{figures['phased_share']:.1%}"),
         ("Chromosomes", f"{len(figures['chromosomes']):,}"),
-        ("Supported resolution", width if figures["uneven_bins"] else format_size(figures["supported_resolution"])),
+        ("Supported resolution", width if figures["uneven_bins"] else supported),
         (f"Beads at {width}", f"{figures['beads']:,}"),
         ("  empty", f"{figures['empty_bins']:,} ({figures['empty_bins'] / figures['beads']:.1%})"),
         (
@@ -83,7 +144,6 @@ def describe(figures: dict[str, Any]) -> str:
         ),
         ("  within one bead", f"{figures['within_bin_share']:.1%} of contacts"),
     ]
-    return "\n".join([*(f"{name:<22}{value}" for name, value in lines), *(f"Note: {n}" for n in figures["notes"])])
 
 
 def _per_bead(contacts: Contacts, bins: Bins) -> tuple[np.ndarray, float]:

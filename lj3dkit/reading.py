@@ -1,6 +1,8 @@
 """What reader plugins are written with. See docs/readers.md."""
 
 # ruff: noqa: F401
+from lj3dkit.genome import name_key, species_of
+from lj3dkit.io.contacts.assemblies import assembly_sizes, read_chrom_sizes
 from lj3dkit.io.contacts.grid import Pixels, common_step, fill_their_range, lone_bins, pixel_stream, read_bins
 from lj3dkit.io.contacts.layouts import INTERVALS, POINTS, Columns, misfit, named_columns, named_roles
 from lj3dkit.io.contacts.lists import block_stream, row_stream
@@ -18,6 +20,7 @@ from lj3dkit.io.contacts.reader import (
     Reader,
 )
 from lj3dkit.io.contacts.rows import BATCH, USUAL_BINS, Ends, Labels, Rows, Stream, batch_slices
+from lj3dkit.io.contacts.several import labelled
 from lj3dkit.io.contacts.tables import TableReader
 from lj3dkit.io.text import MISSING, Table, is_comment, is_number, is_whole, line_error, split, to_number
 from lj3dkit.io.tracks import Intervals, listed

@@ -21,6 +21,7 @@ _OPTIONS = (
     click.option("--bins", metavar="FILE.bed", help="The bins of a HiC-Pro matrix, an index list or a dense matrix."),
     click.option("--cell", metavar="NAME", help="The cell to read from a file that holds several."),
     click.option("--pool", is_flag=True, default=None, help="Sum the cells of the input into one bulk map."),
+    click.option("--cell-column", metavar="NAME|N", multiple=True, help="A column that names cells, or `none`."),
     click.option("--balance", metavar="NAME", help="Apply stored weights of a cooler or .hic, such as weight or KR."),
     click.option("--min-mapq", metavar="N", type=int, help="The least mapping quality, if listed.  [default: 1]"),
     click.option("--scaffolds", is_flag=True, default=None, help="Keep scaffolds and organelle genomes."),

@@ -14,6 +14,7 @@ import numpy as np
 from xopen import xopen
 
 from lj3dkit.errors import InputError
+from lj3dkit.io.signatures import describe_binary
 
 SEPARATORS = ("\t", ";", ",", " ")  # in order of preference; " " stands for any run of white space
 MISSING = ("", "nan", "NaN", "NAN", "-nan", "NA", "na", "N/A", "n/a", "#N/A", "null", "NULL", "None")
@@ -56,13 +57,19 @@ def named_if_damaged(path: str | Path) -> Iterator[None]:
         raise
 
 
+def first_bytes(path: str | Path) -> bytes:
+    """Once it is decompressed."""
+    with named_if_damaged(path), xopen(existing_file(path), "rb", threads=0) as file:
+        return file.read(512)
+
+
 def blocks(path: str | Path, size: int = 1 << 16) -> Iterator[tuple[int, str]]:
     """Runs of whole lines of about `size` characters, each with the number of its first line."""
     number = 1
     with open_text(path) as file:
         while block := file.read(size):
             if "\0" in block:
-                raise InputError(f"{path} is not UTF-8 text; if it is a workbook or UTF-16, save it as CSV UTF-8")
+                raise InputError(f"{path} is {describe_binary(first_bytes(path))}")
             rest = file.readline(LONGEST_LINE)
             if len(rest) == LONGEST_LINE:
                 raise InputError(f"{path} has a line of more than {LONGEST_LINE:,} characters, so it is not a table")

@@ -173,7 +173,7 @@ def test_stored_weights_apply_on_request(binary):
         ("x.cool", {"cell": "one"}, "no cell to choose"),
         ("x.cool", {"balance": "KR"}, "it has weight"),
         ("x.hic", {"balance": "KR"}, "no weights"),
-        ("x.cool", {"format": "pairs"}, "is not UTF-8 text"),
+        ("x.cool", {"format": "pairs"}, "is an HDF5 file"),
         ("x.cool", {"chrom": "7"}, "no chromosome '7'; it has chr1, chr2, chrX"),
         ("x.hic", {"chrom": "7"}, "no chromosome '7'"),
     ],
@@ -230,7 +230,7 @@ def test_data_frames(library):
     columns = {"chrom1": a, "pos1": np.add(x, 1), "Chr2": b, "pos2": np.add(y, 1.0)}
     assert rows_of(read_contacts(frame(columns))) == CELL
     with pytest.raises(InputError, match="row 0: pos2 is not a whole number"):
-        read_contacts(frame({**columns, "pos2": np.add(y, 0.5)}))
+        read_contacts(frame({**columns, "pos2": np.add(y, 0.25)}))
     with pytest.raises(InputError, match="it needs"):
         read_contacts(frame({"chrom1": a, "pos1": x, "pos2": y}))
 

@@ -38,6 +38,6 @@ def reads_its_example(trial: Trial) -> None:
         (path := Path(folder, "example.txt")).write_text(reader.example, encoding="utf-8")
         if not 0 < reader.sniff(ContactFile(path)) <= 1:  # type: ignore[attr-defined]
             raise PluginError("`sniff` must give True, or a number above 0 and up to 1, for its `example`")
-        options = {"format": trial.entry.name, "registry": trial.registry}
-        if pickle.dumps(read_contacts(path, **options)) != pickle.dumps(read_contacts(path, **options)):
+        first, again = (read_contacts(path, format=trial.entry.name, registry=trial.registry) for _ in range(2))
+        if pickle.dumps(first) != pickle.dumps(again):
             raise PluginError("it reads its `example` differently the second time; keep no state")

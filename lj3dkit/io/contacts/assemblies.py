@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import name_key
+from lj3dkit.genome import name_key, species_of
 from lj3dkit.io.contacts.options import ReadOptions, parent_key
 from lj3dkit.io.contacts.rows import Stream
 from lj3dkit.io.text import read_table
@@ -27,8 +27,13 @@ def size_sources(stream: Stream, options: ReadOptions) -> dict[str, SizeOf]:
 
 def look_up(sizes: Mapping[str, int]) -> SizeOf:
     """In any spelling. A copy is as long as its chromosome."""
-    keyed = {name_key(name): size for name, size in sizes.items()}
-    return lambda name: keyed.get(name_key(name), keyed.get(parent_key(name)))
+    keyed = {(species, name_key(name)): size for name, size in sizes.items() for species in (None, species_of(name))}
+
+    def size_of(name: str) -> int | None:
+        keys = ((species, key) for key in (name_key(name), parent_key(name)) for species in (species_of(name), None))
+        return next((keyed[key] for key in keys if key in keyed), None)
+
+    return size_of
 
 
 def read_chrom_sizes(path: str) -> dict[str, int]:
@@ -37,9 +42,9 @@ def read_chrom_sizes(path: str) -> dict[str, int]:
         raise InputError(f"{path} holds no chromosome sizes; expected rows of `name length`")
     # A BED file of whole chromosomes has its lengths in the third column.
     lengths = table.integers(2 if table.width > 2 and not table.integers(1).any() else 1)
-    sizes: dict[str, int] = {}
+    sizes, keyed = dict(zip(table.texts(0), lengths.tolist(), strict=True)), dict[tuple[str | None, str], int]()
     for row, (name, length) in enumerate(zip(table.texts(0), lengths.tolist(), strict=True)):
-        if length == 0 or sizes.setdefault(name_key(name), length) != length:
+        if length == 0 or keyed.setdefault((species_of(name), name_key(name)), length) != length:
             raise table.error(row, f"{name} needs one length, above 0; expected rows of `name length`")
     return sizes
 

@@ -12,6 +12,7 @@ from lj3dkit.io.contacts.merge import Merger, Packed, unpack
 from lj3dkit.io.contacts.options import ReadOptions
 from lj3dkit.io.contacts.rows import USUAL_BINS, Stream, batch_slices
 from lj3dkit.io.contacts.selection import Selection
+from lj3dkit.io.contacts.species import one_species
 from lj3dkit.io.contacts.spill import Spill
 from lj3dkit.sizes import format_size
 
@@ -30,7 +31,8 @@ def check_resolution(label: str, resolution: int | None, bin_size: int | None) -
 
 
 def collect(stream: Stream, options: ReadOptions, resolution: int | None) -> Contacts:
-    selection, bin_size, most = Selection(stream, options), stream.bin_size, EXACT_ROWS if resolution else CELL_ROWS
+    stream, most = one_species(stream, options), EXACT_ROWS if resolution or options.pool else CELL_ROWS
+    selection, bin_size = Selection(stream, options), stream.bin_size
     check_resolution(selection.label, resolution, bin_size)
     can_shrink = stream.path and stream.uneven_bins is None and (bin_size is None or (resolution or 0) > bin_size)
     held, spill = [bytearray() for _ in Packed._fields], None  # they grow in place; joining arrays needs twice the room

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.reader import ContactFile
-from lj3dkit.io.text import Table, is_grouped, is_number, line_error, not_a_number, quoted
-from lj3dkit.io.tracks import listed
+from lj3dkit.io.text import Table, is_grouped, line_error, not_a_number, quoted
 
 POINTS, INTERVALS = "chrom1 pos1 chrom2 pos2", "chrom1 start1 end1 chrom2 start2 end2"
 _INTEGER = r"[-+]?\d+(\.0*)?|\d(\.\d+)?e\+?\d+"
@@ -16,9 +15,10 @@ _NUMBER = r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)|#?n/?a|null|none|"
 _PATTERNS = {
     role: re.compile(pattern, re.IGNORECASE)
     for role, pattern in {
-        **dict.fromkeys(["pos", "start", "end", "mapq", "integer"], _INTEGER),
+        **dict.fromkeys(["start", "end", "mapq", "integer"], _INTEGER),
+        "pos": _INTEGER + r"|\d+\.50*",  # the midpoint of a fragment
         "chrom": r"(?![-+]$|\d*\.\d|\d{5,}$).+",
-        "count": _NUMBER,
+        **dict.fromkeys(["count", "number"], _NUMBER),
         "group": r"\d+(\.\d)?",
         **dict.fromkeys(["strand", "orientation"], r"[-+.]"),
         "flag": r"0|1|16|-1",
@@ -31,7 +31,8 @@ _PATTERNS = {
 # Headers by role, as `plain_name`s. {} stands for 1 and 2, or for a and b.
 _HEADERS = {
     "chrom{}": "chrom{} chr{} chromosome{} seqnames{}",
-    "pos{}": "pos{} position{} coord{} coordinate{} locus{} bin{} bin{}id binstart{}",
+    "chrom": "chrom chr chromosome seqnames",  # of both ends
+    "pos{}": "pos{} position{} coord{} coordinate{} locus{} bin{} bin{}id binstart{} mid{} midpoint{} region{}",
     "start{}": "start{}",
     "end{}": "end{} stop{}",
     "phase{}": "phase{} haplotype{} hap{}",
@@ -52,7 +53,6 @@ class Columns(NamedTuple):
     roles: list[str]  # a last role of "..." lets any more columns follow
     base: int = 1  # the position of a chromosome's first base
     header: Sequence[str] = ()  # the file's own names for them
-    notes: Sequence[str] = ()
 
 
 def fit(layout: str, table: Table) -> float:
@@ -64,7 +64,7 @@ def fit(layout: str, table: Table) -> float:
 
 def fits(roles: list[str], fields: list[str]) -> bool:
     """Words may follow the last role, such as the name of a cell."""
-    if len(fields) < len(roles) - ("..." in roles) or (len(fields) > len(roles) and "chrom1" not in roles):
+    if len(fields) < len(roles) - ("..." in roles) or (len(fields) > len(roles) and not {"chrom", "chrom1"} & {*roles}):
         return False
     pairs = list(zip(roles + ["other" if "..." in roles else "word"] * len(fields), fields, strict=False))
     if not all(pattern.fullmatch(field) for role, field in pairs if (pattern := _PATTERNS.get(role.rstrip("12")))):
@@ -95,7 +95,8 @@ def named_columns(file: ContactFile) -> Columns | None:
     table = file.head
     for header in (*file.tagged("columns"), table.header, *(row.fields for row in reversed(table.titles))):
         roles = named_roles(header)
-        if table.rows and any(set(needed.split()) <= set(roles) for needed in (POINTS, INTERVALS)):
+        present = {*roles, *(("chrom1", "chrom2") if "chrom" in roles and not {"chrom1", "chrom2"} & {*roles} else ())}
+        if table.rows and any(set(needed.split()) <= present for needed in (POINTS, INTERVALS)):
             break
     else:
         return None
@@ -104,13 +105,7 @@ def named_columns(file: ContactFile) -> Columns | None:
         header, roles = ["", *header], ["other", *roles]  # R numbers the rows, with no name above
     elif len(header) < table.width:
         raise misfit(table, f"the header names {len(header)}")
-    unknown, notes = [name for name, role in zip(header, roles, strict=True) if name and role == "other"], []
-    if "count" not in roles and unknown == header[-1:] and all(map(is_number, table.sample(len(roles) - 1))):
-        roles[-1] = "count"
-        notes.append(f"The column {quoted(header[-1])} is taken to hold counts.")
-    elif "count" not in roles and unknown:
-        notes.append(f"No column is called count, so each row counts once; ignored: {listed(unknown)}.")
-    return Columns(roles, int("end1" not in roles), header, notes)
+    return Columns(roles, int("end1" not in roles), header)
 
 
 def misfit(table: Table, cause: str) -> InputError:

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit.contacts import key_ends, pair_keys
+from lj3dkit.io.contacts.cell_columns import BARCODE_FIRST
 from lj3dkit.io.contacts.grid import Grid, common_step
 from lj3dkit.io.contacts.layouts import POINTS
 from lj3dkit.io.contacts.parser import Block, array_blocks
 from lj3dkit.io.contacts.reader import ContactFile
-from lj3dkit.io.contacts.rows import BATCH, Ends, Labels, Rows, Stream
+from lj3dkit.io.contacts.rows import BATCH, NO_CELL, Ends, Labels, Rows, Stream
 from lj3dkit.io.text import MISSING, SPREADSHEET_ERROR, quoted
 from lj3dkit.sizes import format_size
 
@@ -34,7 +36,7 @@ def block_stream(file: ContactFile, blocks: Iterable[Block], base: int = 1) -> S
     if first is None:
         return Stream()
     roles = first.columns.keys()
-    lone_name = None if "chrom1" in roles else file.lone_name()
+    lone_name = None if roles & {"chrom", "chrom1"} else file.lone_name()
     grid = _grid(first.columns, file.resolution)
     if "start1" in roles and not grid:
         file.notes.append("The intervals are not bins of one width, so each stands at its midpoint.")
@@ -47,14 +49,28 @@ def block_stream(file: ContactFile, blocks: Iterable[Block], base: int = 1) -> S
         rejected = dict(block.rejected)
         if "mapq1" in roles and "mapq2" in roles:
             rejected[f"MAPQ below {least}"] = np.minimum(columns["mapq1"], columns["mapq2"]) < least
-        return Rows(ends[0], ends[1], count, block.locate, rejected, columns.get("cell"))
+        if (cell := _cells(columns)) and NO_CELL & {*cell.words}:
+            rejected["in no cell"] = cell.map(NO_CELL.__contains__)
+        return Rows(ends[0], ends[1], count, block.locate, rejected, cell)
 
     return Stream(
         batches=map(rows, chain([first], blocks)),
         phased=bool(roles & {"phase1", "p00"}),
-        has_cells="cell" in roles,
+        has_cells=bool(roles & {"cell", "barcoded_read"}),
         bin_size=grid.width if grid else None,
     )
+
+
+def _cells(columns: dict[str, Any]) -> Labels | None:
+    """The words of several columns are joined by "_"."""
+    if reads := columns.get("barcoded_read"):
+        return reads._replace(words=[match[1] if (match := BARCODE_FIRST.match(read)) else "" for read in reads.words])
+    cell, *more = [columns[role] for role in sorted(columns) if role.startswith("cell")] or [None]
+    for part in more:
+        keys, codes = np.unique(pair_keys(cell.codes, part.codes), return_inverse=True)
+        words = ((cell.words[a], part.words[b]) for a, b in np.transpose(key_ends(keys)).tolist())
+        cell = Labels(["" if NO_CELL & {*pair} else "_".join(pair) for pair in words], codes)
+    return cell
 
 
 def _grid(columns: dict[str, np.ndarray], resolution: int | None) -> Grid | None:
@@ -88,7 +104,7 @@ def _ends(block: Block, which: int, grid: Grid | None, base: int, lone_name: str
 
 
 def _chromosomes(block: Block, which: int) -> Labels:
-    column = block.columns[f"chrom{which}"]
+    column = block.columns.get(f"chrom{which}") or block.columns["chrom"]
     for index, name in enumerate(column.words):
         if name in (*MISSING, "<NA>") or SPREADSHEET_ERROR.match(name) or not name.isprintable():
             block.refuse(column.codes == index, f"{quoted(name)} is not a chromosome name")

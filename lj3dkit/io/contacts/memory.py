@@ -12,9 +12,8 @@ from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.collect import check_resolution, collect
 from lj3dkit.io.contacts.layouts import named_roles
 from lj3dkit.io.contacts.options import ReadOptions
-from lj3dkit.io.contacts.reader import TOP_ROWS, ContactFile
+from lj3dkit.io.contacts.reader import ContactFile
 from lj3dkit.io.contacts.rows import Ends, Rows, Stream, batch_slices
-from lj3dkit.io.text import Row, Table
 from lj3dkit.io.tracks import listed
 
 
@@ -33,9 +32,7 @@ def frame_file(file: ContactFile, frame: Any, header: list[str]) -> ContactFile:
     def runs(chosen: list[int]) -> Iterator[list[np.ndarray]]:
         return ([columns[column][part] for column in chosen] for part in batch_slices(0, len(frame)))
 
-    rows = [Row(n, [str(column[n]) for column in columns]) for n in range(min(len(frame), TOP_ROWS))]
-    file.signature, file.top, file.columns = b"", [], runs
-    file.head = Table(file.path, "\t", [], [Row(0, header)], rows)
+    file.use_columns(header, runs)
     return file
 
 

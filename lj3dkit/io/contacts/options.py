@@ -43,14 +43,16 @@ class ReadOptions:
     bins: str | None = None  #: A BED file of the bins of a matrix or an index list.
     cell: str | None = None  #: The cell to read from a file that holds several.
     pool: bool = False  #: Sum the cells of an input that holds several.
+    cell_column: tuple[str, ...] = ()  #: The columns that name cells, by header or number; "none"; found if absent.
     balance: str | None = None  #: The stored weights to apply to a cooler or .hic file; "none" for raw counts.
     min_mapq: int = 1  #: The least mapping quality of both ends, in files that list it.
     scaffolds: bool = False  #: Keep scaffolds and organelle genomes.
 
     def __post_init__(self) -> None:
-        names = self.chrom if isinstance(self.chrom, list | tuple | range) else [self.chrom]
-        chrom = (copy_name(name.strip()) for group in names for name in str(group).split(","))
-        object.__setattr__(self, "chrom", tuple(dict.fromkeys(chrom)))
+        for name in ("chrom", "cell_column"):
+            groups = value if isinstance(value := getattr(self, name), list | tuple | range) else [value]
+            words = (word.strip() for group in groups for word in str(group).split(","))
+            object.__setattr__(self, name, tuple(dict.fromkeys(map(copy_name, words) if name == "chrom" else words)))
         for name in ("format", "region", "assembly", "chrom_sizes", "exclude", "bins", "cell", "balance"):
             value = getattr(self, name)
             if not isinstance(value, str | os.PathLike | None):

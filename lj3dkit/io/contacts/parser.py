@@ -17,9 +17,9 @@ from lj3dkit.io.contacts.rows import Labels, Locate
 BLOCK = 1 << 21  # characters
 # The roles that are read, without their digits.
 _TYPES = {
-    **dict.fromkeys(["chrom", "phase", "orientation", "pair_type", "allele", "cell"], str),
+    **dict.fromkeys(["chrom", "phase", "orientation", "pair_type", "allele", "cell", "barcoded_read"], str),
     **dict.fromkeys(["pos", "reverse_pos", "start", "end"], int),
-    **dict.fromkeys(["count", "group", "mapq", "p"], float),
+    **dict.fromkeys(["count", "group", "mapq", "p", "midpoint"], float),
 }
 
 
@@ -56,7 +56,9 @@ def array_blocks(label: str, roles: list[str], runs: Iterator[Sequence[Any]]) ->
         block = Block({}, lambda row, first=done: f"{label}, row {first + row}")  # type: ignore[misc]
         for role, column in zip(roles, run, strict=True):
             if _type(role) is str:
-                block.columns[role] = Labels.of(list(map(str, column)))
+                block.columns[role] = Labels.of(
+                    list(map(str, column.tolist() if isinstance(column, np.ndarray) else column))
+                )
                 continue
             try:
                 values = block.columns[role] = np.asarray(column, np.float64)
@@ -118,7 +120,7 @@ class _Parser:
         self._titles = [row.fields for row in self._table.titles]
         self._most = max(self._table.width, len(roles) - ("..." in roles))
         # Rows may stop before a count that is missing, or before columns that are optional.
-        needed = [column for role, column in used.items() if role[:-1] in ("chrom", "pos", "start", "end")]
+        needed = [column for role, column in used.items() if role[:-1] in ("chrom", "pos", "midpoint", "start", "end")]
         self._least = max(needed) + 1 if "..." in roles else self._table.width
 
     def blocks(self) -> Iterator[Block]:
@@ -167,7 +169,7 @@ class _Parser:
         part, columns = text.Table(self._file.path, separator, [], [], rows), dict[str, Any]()
         for role, column in self._used.items() if rows else ():
             if _type(role) is str:
-                columns[role] = Labels.of(part.texts(column) if role[:-1] == "chrom" else part.sample(column))
+                columns[role] = Labels.of(part.texts(column) if role[:5] == "chrom" else part.sample(column))
             else:
                 columns[role] = part.numbers(column) if _type(role) is float else part.integers(column, -1)
         return columns

@@ -47,8 +47,7 @@ def read_contacts(
     if isinstance(source, Contacts):
         return select(source, settings, width)
     if not isinstance(source, Stream):
-        files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
-        source = open_stream(source, width, Registry(files) if files and not registry else registry, **options)
+        source = open_stream(source, width, registry or registry_with(plugins), **options)
     source = pooled(source) if settings.pool and not settings.cell else source
     return collect(replace(source, batches=one_cell(source, settings)), settings, width)
 
@@ -104,6 +103,11 @@ def companions(path: str | Path, registry: Registry | None = None) -> list[str]:
     """The files beside `path` that are read with it."""
     file, readers = ContactFile(Path(path)), _readers(registry or _installed()).values()
     return [name for reader in readers if isinstance(reader, HasCompanions) for name in reader.companions(file)]
+
+
+def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry | None:
+    files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
+    return Registry(files) if files else None
 
 
 def _readers(registry: Registry) -> dict[str, Reader]:

@@ -1,6 +1,9 @@
 """What a reader is, and the file that it is given."""
 
 import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +11,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 import numpy as np
+from xopen import xopen
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import UNNAMED
@@ -18,6 +22,7 @@ from lj3dkit.io.contacts.rows import Stream
 # How sure the built-in readers are: by the pattern of the columns, by their names, and by a mark of the format's own.
 BY_PATTERN, BY_NAMES, BY_MARK = 0.5, 0.7, 0.9
 TOP_ROWS, _TOP_CHARACTERS = 200, 300_000
+ColumnRuns = Callable[[list[int]], Iterable[Sequence[np.ndarray]]]  # the columns of some numbers, in runs of rows
 
 
 @dataclass(eq=False)
@@ -31,14 +36,34 @@ class ContactFile:
     chromosome: str | None = None  # its own, if it is one of the files over which a cell is spread
     notes: list[str] = field(default_factory=list)  # assumptions that the user should hear of
     blanks: str = ""  # characters to read as spaces
-    # Of a table that is not text: gives the columns of some numbers, a run of rows at a time.
-    columns: Callable[[list[int]], Iterable[Sequence[np.ndarray]]] | None = None
+    columns: ColumnRuns | None = None  # see `use_columns`
 
     @cached_property
     def signature(self) -> bytes:
-        """The first bytes."""
+        """The first bytes, once the file is decompressed."""
+        return text.first_bytes(self.path)
+
+    @cached_property
+    def unpacked(self) -> Path:
+        """For libraries that need a plain file: itself, or a temporary copy that is not compressed."""
         with self.path.open("rb") as file:
-            return file.read(8)
+            if file.read(len(self.signature)) == self.signature:
+                return self.path
+        folder = tempfile.mkdtemp(prefix="lj3dkit-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        path = Path(folder, self.path.stem)
+        with text.named_if_damaged(self.path), xopen(self.path, "rb", threads=0) as packed, path.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+        return path
+
+    def use_columns(self, header: list[str], columns: ColumnRuns) -> None:
+        """Stand for a table that is not text."""
+        first = next(iter(columns(list(range(len(header))))), ())
+        fields = zip(*(map(str, column[:TOP_ROWS]) for column in first), strict=True)
+        self.signature, self.top, self.columns = b"", [], columns
+        self.head = text.Table(
+            self.path, "\t", [], [text.Row(0, header)], [text.Row(n, [*f]) for n, f in enumerate(fields)]
+        )
 
     def blocks(self, size: int = 1 << 16) -> Iterator[tuple[int, str]]:
         """Runs of whole lines, each with the number of its first."""

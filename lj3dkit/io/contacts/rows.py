@@ -10,6 +10,7 @@ from lj3dkit.genome import Bins
 
 BATCH = 1 << 17  # rows; the temporaries of a batch stay in the processor's cache
 USUAL_BINS = 40_000  # where no resolution is given, the finest one is chosen that stays within this
+NO_CELL = frozenset({"", ".", "-", "*", "NA", "nan", "None"})  # in place of a barcode
 Locate = Callable[[int], str]  # the file and line of a row, for messages
 
 

@@ -1,20 +1,20 @@
 """The base of readers of tables, and the doubts that a guessed layout must survive."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 
 from lj3dkit.errors import InputError
-from lj3dkit.io.contacts.cells import with_cells
-from lj3dkit.io.contacts.grid import fill_their_range
+from lj3dkit.io.contacts.cell_columns import with_cells
 from lj3dkit.io.contacts.layouts import Columns, fit, fits, misfit, named_columns, named_roles
 from lj3dkit.io.contacts.lists import block_stream
 from lj3dkit.io.contacts.parser import Block, read_blocks
 from lj3dkit.io.contacts.reader import BY_PATTERN, ContactFile
 from lj3dkit.io.contacts.rows import Stream
-from lj3dkit.io.text import Table, quoted
+from lj3dkit.io.text import Table, is_number, is_whole, quoted
+from lj3dkit.io.tracks import listed
 
 _TELLING_ROWS = 12  # fewer rows can show a pattern by chance
 _SMALL_POSITION, _LARGE_POSITION = 100, 100_000
@@ -28,7 +28,7 @@ class TableReader:
     base: ClassVar[int] = 1  # the position of a chromosome's first base
 
     def sniff(self, file: ContactFile) -> float:
-        return BY_PATTERN * max(fit(layout, file.head) for layout in self.layouts)
+        return BY_PATTERN * max(fit(layout, _with_cells_as_words(file)) for layout in self.layouts)
 
     def columns(self, file: ContactFile) -> Columns:
         """Those that a header names, or else the layout. A format that was asked for may have more columns."""
@@ -36,27 +36,41 @@ class TableReader:
         if named and not (asked and "count" in self.layouts[0] and "count" not in named.roles):
             return named
         layouts = (*self.layouts, *(f"{layout} ..." for layout in self.layouts if asked and "..." not in layout))
-        if not fit(layout := max(layouts, key=lambda layout: fit(layout, file.head)), file.head):
+        head = _with_cells_as_words(file)
+        if not fit(layout := max(layouts, key=lambda layout: fit(layout, head)), head):
             raise misfit(file.head, f"the format {asked} has the columns `{self.layouts[0]}`")
         if not asked:
-            _refuse_lost_column(file.head, layout)
+            _refuse_lost_column(head, layout)
         return Columns(layout.split(), self.base)
 
     def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
         """The columns by role. A subclass may change them, or reject rows."""
-        return read_blocks(file, roles)
+        return map(_whole_positions, read_blocks(file, roles))
 
     def stream(self, file: ContactFile) -> Stream:
         columns, sizes = self.columns(file), _header_sizes(file)
         titles = file.head.titles[: -1 if file.head.header else None][:3]
         file.notes += [f"Line {line} is skipped as a title: {quoted(' '.join(fields))}." for line, fields in titles]
-        file.notes += columns.notes
         roles, called = with_cells(file, columns)
+        if "count" not in roles and named_columns(file) == columns and not file.tagged("columns"):
+            _find_counts(file, columns.header, roles)
+        positions = (field for c, role in enumerate(roles) if role[:-1] == "pos" for field in file.head.sample(c))
+        if sum(field.rstrip("0").endswith(".5") for field in positions) > 1:
+            roles = [role.replace("pos", "midpoint") if role[:-1] == "pos" else role for role in roles]
         blocks = self.blocks(file, roles)
-        if "chrom1" in roles and "pos1" in roles and not (file.options.format or sizes):
-            blocks = _refusing_indices(file, blocks)
         assembly = next((words[0] for words in file.tagged("genome_assembly") if words), None)
         return replace(block_stream(file, blocks, columns.base), sizes=sizes, assembly=assembly, cell_column=called)
+
+
+def _with_cells_as_words(file: ContactFile) -> Table:
+    """The head, in which the numbers of a --cell-column cannot pass for counts."""
+    if not (asked := file.options.cell_column):
+        return file.head
+    rows = (
+        row._replace(fields=["cell" if str(c) in asked else f for c, f in enumerate(row.fields, 1)])
+        for row in file.head.rows
+    )
+    return replace(file.head, rows=list(rows))
 
 
 def _header_sizes(file: ContactFile) -> dict[str, int]:
@@ -69,16 +83,22 @@ def _header_sizes(file: ContactFile) -> dict[str, int]:
     return sizes
 
 
-def _refusing_indices(file: ContactFile, blocks: Iterator[Block]) -> Iterator[Block]:
-    """Bin and fragment numbers would pass for base pairs near the start of each chromosome."""
-    for index, block in enumerate(blocks):
-        numbers = np.concatenate([[0], block.columns["pos1"], block.columns["pos2"]]) if index == 0 else np.zeros(1)
-        if len(numbers) > 8 * _TELLING_ROWS and fill_their_range(np.unique(numbers), file.resolution):
-            raise InputError(
-                f"the positions of {file.path} reach only {numbers.max():,}, so they look like bin or fragment "
-                "indices; turn them into base pairs. If they are base pairs, name the layout with --format"
-            )
-        yield block
+def _find_counts(file: ContactFile, header: Sequence[str], roles: list[str]) -> None:
+    """Counts go by many names. A last column of numbers holds them if every other column is known."""
+    unknown = [name for name, role in zip(header, roles, strict=False) if name and role == "other"]
+    if unknown == [header[-1]] and roles[-1] == "other" and all(map(is_number, file.head.sample(len(roles) - 1))):
+        roles[-1] = "count"
+        file.notes.append(f"The column {quoted(header[-1])} is taken to hold counts.")
+    elif unknown:
+        file.notes.append(f"No column is called count, so each row counts once; ignored: {listed(unknown)}.")
+
+
+def _whole_positions(block: Block) -> Block:
+    for end in "12":
+        if (middle := block.columns.pop(f"midpoint{end}", None)) is not None:
+            block.refuse(~is_whole(2 * middle), "a position must be a whole number, or a midpoint that ends in .5")
+            block.columns[f"pos{end}"] = np.floor(middle).astype(np.int64)
+    return block
 
 
 def _refuse_lost_column(table: Table, layout: str) -> None:
@@ -89,7 +109,7 @@ def _refuse_lost_column(table: Table, layout: str) -> None:
     rows = [row.fields for row in table.rows if fits(roles, row.fields)]
     places = {r: {float(row[c]) for row in rows} for c, r in enumerate(roles) if r[:-1] in ("pos", "start", "end")}
     # A list of bin indices has small numbers too, but it does not repeat its pairs.
-    is_repetitive = 2 * len({tuple(fields[:2]) for fields in rows}) < len(rows) and "chrom1" not in roles
+    is_repetitive = 2 * len({tuple(fields[:2]) for fields in rows}) < len(rows) and "chrom" not in layout
     if len(rows) >= _TELLING_ROWS and (is_repetitive or max(map(max, places.values())) >= _LARGE_POSITION):
         for role, numbers in places.items():
             is_first_bin = role.startswith("start") and len(places[f"end{role[-1]}"]) < _TELLING_ROWS

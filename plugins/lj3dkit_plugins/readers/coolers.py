@@ -31,6 +31,8 @@ class Cool:
     def stream(self, file: ContactFile) -> Stream:
         import cooler
 
+        if file.options.pool and not (file.options.cell or file.group) and (cells := self.cells(file)):
+            return reading.labelled((cell, self.stream(_at_cell(file, cell))) for cell in cells)
         with _hdf5(file) as root:
             if file.group and not _is_map(root.get(file.group)):
                 raise InputError(f"{file.path} has no map at {file.group!r}; it has {listed(_coolers(root), 20)}")
@@ -54,11 +56,17 @@ class Cool:
             return replace(stream, format=format, sizes=sizes, bin_size=width, weights=best, has_cells="cells" in root)
 
 
+def _at_cell(file: ContactFile, cell: str) -> ContactFile:
+    own = replace(file, group=f"/cells/{cell}", notes=[])
+    own.unpacked = file.unpacked
+    return own
+
+
 @contextmanager
 def _hdf5(file: ContactFile) -> Iterator[Any]:
     import h5py
 
-    with _binary.explained(file, "cooler"), h5py.File(file.path, "r") as root:
+    with _binary.explained(file, "cooler"), h5py.File(file.unpacked, "r") as root:
         yield root
 
 

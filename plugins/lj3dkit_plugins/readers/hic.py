@@ -22,10 +22,10 @@ class Hic:
         import hictkpy
 
         with _binary.explained(file, ".hic file"):
-            levels = hictkpy.MultiResFile(file.path)
+            levels = hictkpy.MultiResFile(file.unpacked)
             sizes = dict(levels.chromosomes())
             width = _binary.choose_level(file, [int(level) for level in levels.resolutions()], sizes)
-            level = hictkpy.File(file.path, width)
+            level = hictkpy.File(file.unpacked, width)
             parts = [Chromosome(name, *np.minimum(file.options.stretch(name), sizes[name])[::-1]) for name in sizes]
             parts = [part for part in parts if part.start < part.end]
             _binary.check_weights(file, stored := level.avail_normalizations())

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,10 +39,47 @@ class FourColumn(TableReader):
             name = "flyamer" if roles[1] == "chrom2" else "bg2" if "count" in roles else "bedpe"
             return replace((Bg2() if "count" in roles else Bedpe()).stream(file), format=name)
         # Dip-C's columns less one. A list has no use for counts of 0, or for a chromosome called 0 or ".".
+        is_guess = is_guess and "chrom" not in roles
         if is_guess and any({"0"} <= {w.replace(".", "0") for w in file.head.sample(c)} <= {"0", "1"} for c in (2, 4)):
             cause = "one holds only 0 and 1, like haplotypes. Is a column missing? If not, give --format four-column"
             raise misfit(file.head, cause)
         return super().stream(file)
+
+    def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
+        """Bin and fragment numbers would pass for base pairs near the start of each chromosome."""
+        is_doubted = not (file.options.format or file.tagged("chromsize", "chromosome"))
+        for block in super().blocks(file, roles):
+            if is_doubted and len(block.columns["pos1"]) >= 50:
+                used = np.union1d(np.append(block.columns["pos1"], 0), block.columns["pos2"])
+                if reading.fill_their_range(used, file.resolution):
+                    raise lj3dkit.InputError(
+                        f"the positions of {file.path} reach only {used[-1]:,}, so they look like bin or fragment "
+                        "indices. For bins counted from 0, give --format chromosome-bins and --resolution; "
+                        f"for base pairs, --format {'one-chromosome' if 'chrom' in roles else 'four-column'}"
+                    )
+            is_doubted = False
+            yield block
+
+
+class OneChromosome(FourColumn):
+    """`chr pos1 pos2`, perhaps with a count and a cell, as BandNorm writes contacts within chromosomes."""
+
+    layouts = (
+        "chrom pos1 pos2",
+        "chrom pos1 pos2 count",
+        "chrom pos1 pos2 count integer",
+        "word chrom pos1 pos2 count",
+    )
+
+    def sniff(self, file: ContactFile) -> float:
+        """The intervals of a BED file or a track do not overlap, and a list that lost `chr2` has no one triangle."""
+        if not (sureness := TableReader.sniff(self, file)):
+            return 0
+        first = int(not reading.is_number(file.head.sample(1)[0]))  # the name of a cell may stand before
+        rows = zip(*(file.head.sample(first + column) for column in range(3)), strict=True)
+        ends = sorted((name, float(a), float(b)) for name, a, b in rows if a.isdecimal() and b.isdecimal())
+        overlaps = sum(a[0] == b[0] and b[1] < a[2] - 1 for a, b in pairwise(ends))
+        return 0.9 * sureness * (4 * overlaps > len(ends) and all(start <= end for _, start, end in ends))
 
 
 class Juicer(TableReader):
@@ -146,5 +184,17 @@ class BedpeCounts(TableReader):
 
 @lj3dkit.hookimpl
 def register_readers(register: lj3dkit.Register) -> None:
-    for reader in (TwoColumn, FourColumn, Juicer, ValidPairs, DipC, Ncc, Bg2, Flyamer, Bedpe, BedpeCounts):
+    for reader in (
+        TwoColumn,
+        FourColumn,
+        OneChromosome,
+        Juicer,
+        ValidPairs,
+        DipC,
+        Ncc,
+        Bg2,
+        Flyamer,
+        Bedpe,
+        BedpeCounts,
+    ):
         register(re.sub(r"\B([A-Z])", r"-\1", reader.__name__).lower(), reader)

@@ -36,7 +36,7 @@ class Dense:
         if not file.signature.startswith(_NPY):
             return reading.dense_stream(file, *_read(file))
         try:
-            matrix = np.load(file.path, mmap_mode="r", allow_pickle=False)
+            matrix = np.load(file.unpacked, mmap_mode="r", allow_pickle=False)
         except Exception as error:  # NumPy evaluates the header, which can fail in many ways
             raise InputError(f"{file.path} is not a readable .npy array of numbers ({error})") from error
         return replace(reading.dense_stream(file, matrix), format="npy")
