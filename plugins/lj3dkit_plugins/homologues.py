@@ -18,36 +18,48 @@ class LocusPairs:
     """Contacts with the same two bins and the same known ends, as one row. Wide arrays are (state, row)."""
 
     bins: lj3dkit.Bins
-    twin: np.ndarray  # per bead: that of the same locus on the other copy, or itself
+    paired: np.ndarray  # per chain: whether the next chain is its homologue
     first: np.ndarray  # the bead of each end, were it on copy 0
     second: np.ndarray
     phase1: np.ndarray  # 0, 1, or -1 for unknown
     phase2: np.ndarray
     count: np.ndarray
-    row: np.ndarray  # per contact
 
     @classmethod
     def of(cls, laid_out: lj3dkit.Contacts, bins: lj3dkit.Bins) -> "LocusPairs":
-        twin, ends, phases = np.arange(len(bins), dtype=np.int32), [], []
-        lengths, has_twin = np.diff(bins.offsets), np.zeros(len(bins.names), bool)
+        paired, ends, phases = np.zeros(len(bins.names), bool), [], []
         for chain, position, phase in (
             (laid_out.chrom1, laid_out.pos1, laid_out.phase1),
             (laid_out.chrom2, laid_out.pos2, laid_out.phase2),
         ):
             phases.append(np.zeros(len(laid_out), np.int8) if phase is None else phase)
             first_copy = chain - (phases[-1] == 1)
-            has_twin[first_copy[phases[-1] != 0]] = True
+            paired[first_copy[phases[-1] != 0]] = True
             ends.append(bins.bead_at(first_copy, position))
-        for chain in np.flatnonzero(has_twin):
-            twin[bins.slices[chain]] += lengths[chain]
-            twin[bins.slices[chain + 1]] -= lengths[chain]
+        return cls._summed(bins, paired, ends, phases, laid_out.weighted_count)
+
+    def coarser(self, bins: lj3dkit.Bins) -> "LocusPairs":
+        """On bins that each hold some of these whole."""
+        bead = bins.bead_at(self.bins.chain, self.bins.start)
+        return self._summed(
+            bins, self.paired, [bead[self.first], bead[self.second]], [self.phase1, self.phase2], self.count
+        )
+
+    @classmethod
+    def _summed(
+        cls, bins: lj3dkit.Bins, paired: np.ndarray, ends: list[np.ndarray], phases: list[np.ndarray], count: np.ndarray
+    ) -> "LocusPairs":
         key = (ends[0].astype(np.int64) * len(bins) + ends[1]) * KNOWLEDGE + (3 * phases[0] + phases[1] + 4)
         key, row = np.unique(key, return_inverse=True)
         loci, known = np.divmod(key, KNOWLEDGE)
         first, second = np.divmod(loci, len(bins))
-        return cls(
-            bins, twin, first, second, known // 3 - 1, known % 3 - 1, np.bincount(row, laid_out.weighted_count), row
-        )
+        return cls(bins, paired, first, second, known // 3 - 1, known % 3 - 1, np.bincount(row, count))
+
+    @cached_property
+    def twin(self) -> np.ndarray:
+        """Per bead: that of the same locus on the other copy, or itself."""
+        ahead = np.diff(self.bins.offsets) * self.paired
+        return (np.arange(len(self.bins)) + (ahead - np.roll(ahead, 1))[self.bins.chain]).astype(np.int32)
 
     @cached_property
     def cis(self) -> np.ndarray:

@@ -90,7 +90,7 @@ def test_steps_equal_plain_sums(seed, loci, single, doubtful, sure, per_blob):
     plan = rng.uniform(0.3, 1.5, (2, 3 + DIMENSIONS)).astype(np.float32)
     plan[:, 1] = 0
     cloud = Cloud(network, points, bias, rng)
-    cloud.run(plan, motion())
+    cloud.run(plan, motion(), MOTION["leak"])
     for found, expected in zip(cloud.state(), by_plain_sums(network, points, bias, plan, motion()), strict=True):
         assert found == pytest.approx(expected, abs=2e-4)
 
@@ -100,7 +100,15 @@ def test_heat_is_a_temperature():
     rng, beads, heat, inward = np.random.default_rng(0), 1000, 0.3, 2.0
     network = random_network(rng, 1, beads - 2, 0, 0, 200)._replace(bond=np.zeros(beads, np.float32))
     cloud = Cloud(network, np.zeros((beads, DIMENSIONS)), np.zeros(beads), rng)
-    cloud.run(np.float32([[0, heat, 1, *[inward] * DIMENSIONS]] * 100), motion(rate=0.05, longest_step=10))
+    cloud.run(np.float32([[0, heat, 1, *[inward] * DIMENSIONS]] * 100), motion(rate=0.05, longest_step=10), 0)
     points = cloud.state()[0]
     assert points.var() == pytest.approx(heat / inward, rel=0.06)
     assert np.abs(np.corrcoef(points.T) - np.eye(DIMENSIONS)).max() < 0.12
+
+
+@pytest.mark.parametrize("beads", [3, 64, 150])
+def test_crowding_equals_a_plain_sum(beads):
+    rng = np.random.default_rng(beads)
+    network, points = random_network(rng, 1, beads - 2, 0, 0, 1), rng.normal(0, 0.5, (beads, DIMENSIONS))
+    nearness = (1 + ((points[:, None] - points) ** 2).sum(axis=2)) ** -3 - np.eye(beads)
+    assert Cloud(network, points, 0, rng).crowding() == pytest.approx(nearness @ network.size, abs=1e-4)

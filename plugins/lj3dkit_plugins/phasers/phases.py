@@ -5,6 +5,9 @@ import numpy as np
 
 import lj3dkit
 
+# Known phases settle the coarse levels by themselves, so those need no folded start.
+BY_VOTES = {"imputer.coarsest": 2_000_000}
+
 
 @dataclass(frozen=True)
 class GivenPhases:
@@ -22,6 +25,10 @@ class GivenPhases:
 
     def phase(self, task: lj3dkit.PhasingTask) -> lj3dkit.Copies:
         contacts = task.contacts
+        asks_for_two = task.ploidy == 2 or (task.ploidy is None and task.single_copy is not None)
+        if contacts.phase1 is None and asks_for_two and not _named_by_copy(contacts):
+            single = named_single(task)
+            return unphased_copies(task, np.zeros(len(contacts.names), bool) if single is None else single)
         if contacts.phase1 is None or contacts.phase2 is None or task.ploidy == 1:
             return lj3dkit.Copies(replace(contacts, phase1=None, phase2=None), notes=self._as_named(task))
         chrom, phase = np.append(contacts.chrom1, contacts.chrom2), np.append(contacts.phase1, contacts.phase2)
@@ -32,7 +39,10 @@ class GivenPhases:
             single = (np.minimum(zero, one) <= self.minority * phased) | ((phased < self.fewest) & (unknown > 0))
             single |= phased < self.scarce * ends * phased.sum() / ends.sum()
             why = "as their phases show no second one; --single-copy overrides this"
-        copies = lj3dkit.Copies(contacts, np.where(single, one > zero, -1))
+        arbitrary = tuple(
+            name for name, unnamed in zip(contacts.names, ~single & (phased == 0), strict=True) if unnamed
+        )
+        copies = lj3dkit.Copies(contacts, np.where(single, one > zero, -1), arbitrary=arbitrary)
         found = (
             f"One copy is folded of {', '.join(copies.single)}, {why}"
             if single.any()
@@ -41,21 +51,18 @@ class GivenPhases:
         copies = replace(copies, notes=(f"{phased.sum() / ends.sum():.1%} of contact ends are phased. {found}.",))
         if not (task.needs_chances and unknown[~single].any()):
             return copies
-        return with_chances(copies, task.seed, phaser="phases", start="chains")
+        return with_chances(copies, task.seed, phaser="phases", start="chains", parameters=BY_VOTES)
 
     def _as_named(self, task: lj3dkit.PhasingTask) -> tuple[str, ...]:
         """The notes for contacts that are folded on the chromosomes that they name."""
         contacts, label = task.contacts, task.contacts.source.path or "the input"
-        if any(copy >= 0 for _, copy in lj3dkit.split_copies(contacts.names)):
+        if _named_by_copy(contacts):
             if task.ploidy == 1:
                 raise lj3dkit.InputError(
                     f"{label} names its chromosomes by copy, so it is diploid; leave out --ploidy 1"
                 )
-        elif task.ploidy == 2 or task.single_copy is not None:
-            raise lj3dkit.InputError(
-                f"two copies cannot be told apart: no contact in {label} has a phase, or --ploidy is 1. Give contacts "
-                "with haplotypes (Dip-C .con, or pairs with phase0 and phase1), or leave out --ploidy and --single-copy"
-            )
+        elif task.single_copy is not None:
+            raise lj3dkit.InputError("--ploidy 1 gives every chromosome one copy; leave out --single-copy")
         elif contacts.phase1 is not None:
             return ("The phases were ignored, as --ploidy 1 asks: each chain is a blend of two homologues.",)
         elif task.is_cell and not any(name.endswith(("a", "b")) for name in contacts.names):
@@ -64,6 +71,20 @@ class GivenPhases:
                 "(but a male's X and Y) is then a blend of two homologues, and not the shape of either.",
             )
         return ()
+
+
+def _named_by_copy(contacts: lj3dkit.Contacts) -> bool:
+    return any(copy >= 0 for _, copy in lj3dkit.split_copies(contacts.names))
+
+
+def unphased_copies(task: lj3dkit.PhasingTask, single: np.ndarray) -> lj3dkit.Copies:
+    """Two copies of all but the `single` chromosomes, for contacts that have no phases."""
+    unknown = np.full(len(task.contacts), -1, np.int8)
+    paired = tuple(name for name, one in zip(task.contacts.names, single, strict=True) if not one)
+    copies = lj3dkit.Copies(
+        replace(task.contacts, phase1=unknown, phase2=unknown), np.where(single, 0, -1), arbitrary=paired
+    )
+    return with_chances(copies, task.seed, phaser="phases") if task.needs_chances and paired else copies
 
 
 def named_single(task: lj3dkit.PhasingTask) -> np.ndarray | None:

@@ -20,6 +20,7 @@ class Multilevel:
 
     coarsest: Size = parameter(8_000_000, "Bins are doubled while they stay within this...")
     fewest: int = parameter(16, "...and leave this many beads.", least=1)
+    resume: Size = parameter(2_000_000, "Takes the place of `coarsest` after a start that is folded already.")
     replicas: int = parameter(1, "Replicas per model at the coarsest level.", least=1, most=1000)
     first_bond: float = parameter(4.0, "The longest bond of the start.", least=2, most=50)
     slack: float = parameter(0.05, "The share of crowding at which the start begins to swell.", above=0, most=1)
@@ -59,7 +60,8 @@ class Multilevel:
 
     def _levels(self, problem: Problem) -> list[Problem]:
         levels, beads = [problem], len(problem.bins)
-        while 2 * levels[0].bins.resolution <= self.coarsest and beads >= 2 * self.fewest:
+        coarsest = self.resume if problem.starts_folded else self.coarsest
+        while 2 * levels[0].bins.resolution <= coarsest and beads >= 2 * self.fewest:
             levels, beads = [problem.at(2 * levels[0].bins.resolution), *levels], beads // 2
         return levels
 

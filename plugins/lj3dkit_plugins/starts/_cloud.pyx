@@ -16,7 +16,7 @@ cdef extern from *:
     #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
     #define CLONED __attribute__((target_clones("avx512f", "avx2", "default")))  /* the loader picks one */
     static void cloud_gather(float const *, int32_t const *, float const *, Py_ssize_t, float *) CLONED;
-    static void cloud_repel(float const *, float const *, Py_ssize_t, float *, float *) CLONED;
+    static void cloud_repel(float const *, float const *, Py_ssize_t, float *, float *, float *) CLONED;
     static void cloud_scatter(float const *, int32_t const *, float const *, float, Py_ssize_t, float *) CLONED;
     static void cloud_measure(float const *, int32_t const *, Py_ssize_t, float *) CLONED;
     static void cloud_share(float const *, float const *, float const *, Py_ssize_t, float, float, float *) CLONED;
@@ -61,9 +61,9 @@ cdef inline float dot(const float[AXES + 1][TILE] columns, Py_ssize_t n, const f
 
 
 cdef void repel "cloud_repel"(
-    const float* centres, const float* mass, Py_ssize_t blobs, float* norm, float* push
+    const float* centres, const float* mass, Py_ssize_t blobs, float* norm, float* crowd, float* push
 ) noexcept nogil:
-    """push = sum of mass x gap / (1 + d^2)^3 over all blobs. By dot products, which take fewer operations than gaps."""
+    """Over all blobs, `crowd` sums mass / (1 + d^2)^3 and `push` that times the gap. Dot products save operations."""
     cdef float[AXES + 1][TILE] own, sums
     cdef float[SOURCES][TILE] near
     cdef const float* other
@@ -94,6 +94,7 @@ cdef void repel "cloud_repel"(
             for n in range(TILE):
                 sums[AXES][n] += (near[0][n] + near[1][n]) + (near[2][n] + near[3][n])
         for n in range(TILE):
+            crowd[tile * TILE + n] = sums[AXES][n]
             for k in range(AXES):
                 push[(tile * TILE + n) * AXES + k] = sums[AXES][n] * centres[(tile * TILE + n) * AXES + k] - sums[k][n]
 
@@ -215,7 +216,7 @@ cdef class Cloud:
     cdef const float[::1] prior, weight, sure, bond, size, link
     cdef float[:, ::1] points, velocity, force, gain, kick, centres, push, mass
     cdef uint32_t[:, ::1] noise
-    cdef float[::1] bias, favour, held, nearby, norm, squares, state_favour, stiffness, live_stiffness
+    cdef float[::1] bias, favour, held, nearby, norm, crowd, squares, state_favour, stiffness, live_stiffness
     cdef float[TILE * AXES] inward
 
     def __init__(self, network, points, bias, rng):
@@ -226,7 +227,7 @@ cdef class Cloud:
         self.points, self.velocity, self.force, self.gain, self.kick, self.centres, self.push = (
             _padded(self.beads, AXES) for _ in range(7)
         )
-        self.bias, self.favour, self.held, self.nearby, self.norm = (_padded(self.beads) for _ in range(5))
+        self.bias, self.favour, self.held, self.nearby, self.norm, self.crowd = (_padded(self.beads) for _ in range(6))
         self.squares, self.state_favour, self.stiffness = (_padded(self.springs) for _ in range(3))
         self.live_stiffness = _padded(self.springs + self.beads)
         self.ends, self.live_ends = (_padded(self.springs + self.beads, 2, dtype=np.int32) for _ in range(2))
@@ -240,10 +241,20 @@ cdef class Cloud:
         """The points, and how much each bead is favoured over its twin."""
         return np.array(self.points[: self.beads]), np.array(self.bias[: self.beads])
 
-    def run(self, const float[:, ::1] plan, motion):
+    def restart(self, points):
+        """From other points, at rest."""
+        np.asarray(self.points)[: self.beads], self.velocity[:] = points, 0
+
+    def crowding(self):
+        """Per bead, the sum of size / (1 + d^2)^3 over the beads of all other blobs."""
+        with nogil:
+            self.repel_blobs(0)
+        return (np.asarray(self.crowd)[: self.beads] - self.mass[self.phase, : self.beads])[self.blob[self.phase]]
+
+    def run(self, const float[:, ::1] plan, motion, float leak):
         """Per row of `plan` (repulsion, heat, reach, and a pull inward per axis), share out the springs and move."""
         cdef float stray = motion.stray, per_release = motion.release**-2, faintest = motion.faintest
-        cdef float balance = motion.balance, leak = motion.leak
+        cdef float balance = motion.balance
         cdef float rate = motion.rate, momentum = motion.momentum, longest = motion.longest_step
         cdef Py_ssize_t row, step, steps = motion.renewal
         with nogil:
@@ -341,5 +352,5 @@ cdef class Cloud:
         cdef Py_ssize_t blobs = blob[self.beads - 1] + 1
         memset(&self.centres[0, 0], 0, blobs * AXES * sizeof(float))
         gather(&self.points[0, 0], blob, &self.part[self.phase, 0], self.beads, &self.centres[0, 0])
-        repel(&self.centres[0, 0], &self.mass[self.phase, 0], blobs, &self.norm[0], &self.push[0, 0])
+        repel(&self.centres[0, 0], &self.mass[self.phase, 0], blobs, &self.norm[0], &self.crowd[0], &self.push[0, 0])
         scatter(&self.push[0, 0], blob, &self.size[0], strength, self.beads, &self.force[0, 0])

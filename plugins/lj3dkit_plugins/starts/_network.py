@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .hyperspace import Hyperspace
 
 HELD = 10  # the stiffness of all of a bead's contacts, on average: the unit of every other force
+SHUFFLE = 61  # springs in a row should not share a bead, or each waits for the last one's sum
 
 
 class Network(NamedTuple):
@@ -25,48 +26,58 @@ class Network(NamedTuple):
     twin: np.ndarray
     blob: np.ndarray  # (cut, bead): the runs of beads that repel as one, for each way of cutting the chains into them
 
+    @property
+    def loci(self) -> np.ndarray:
+        """(doubtful pair, end): the bead on copy 0."""
+        return self.ends[: self.prior.size : 4]
 
-def weave(
-    pairs: LocusPairs, per_blob: int, power: float, cis_power: float, bond: float, rules: "Hyperspace"
-) -> Network:
-    bins, beads = pairs.bins, len(pairs.bins)
-    weight = _stiffness(pairs, power, cis_power, rules)
-    states = pairs.allowed.sum(axis=0)
-    # Neighbours in the list should not share a bead, or each spring waits for the last one's sum.
-    rows = np.argsort(np.arange(len(weight)) % 61, kind="stable")
-    rows = rows[weight[rows] > rules.faintest]
+    def odds(self, xyz: np.ndarray, reach: float) -> np.ndarray:
+        """(doubtful pair, state): prior / (1 + d^2 / reach^2)^3."""
+        first, second = self.ends[: self.prior.size].T.astype(np.intp, order="C")
+        axes = np.array(xyz.T / reach, np.float32, order="C")
+        stretch = sum(((axis.take(first) - axis.take(second)) ** 2 for axis in axes), np.float32(1)).reshape(-1, 4)
+        return self.prior / (stretch * stretch * stretch)
+
+
+def weave(pairs: LocusPairs, per_blob: int, cis_power: float, rules: "Hyperspace") -> Network:
+    bins, weight = pairs.bins, _stiffness(pairs, cis_power, rules)
+    rows = np.argsort(np.arange(len(weight)) % SHUFFLE, kind="stable")
+    rows, states = rows[weight[rows] > rules.faintest], pairs.allowed.sum(axis=0)
     doubtful, sure = rows[states[rows] > 1], rows[states[rows] == 1]
     ends = np.stack(pairs.beads, axis=2)
+    ends = [ends[:, doubtful].swapaxes(0, 1).reshape(-1, 2), ends[pairs.allowed[:, sure].argmax(axis=0), sure]]
     even = (states == 4) * rules.evenly * np.exp(-pairs.span / rules.diagonal)
     joined = np.append(bins.chain[1:] == bins.chain[:-1], False)
-    seen = np.bincount(pairs.first, pairs.count, beads) + np.bincount(pairs.second, pairs.count, beads)
-    seen = (seen + seen[pairs.twin]) / 2
-    within = np.arange(beads) - bins.offsets[bins.chain]
+    within = np.arange(len(bins)) - bins.offsets[bins.chain]
+    cuts = [(within == 0) | ((within + cut) % per_blob == 0) for cut in range(per_blob)]
     return Network(
         bins,
-        np.concatenate(
-            [ends[:, doubtful].swapaxes(0, 1).reshape(-1, 2), ends[pairs.allowed[:, sure].argmax(axis=0), sure]]
-        ),
-        np.append(((weight * even / 2)[doubtful] * ~CROSSED).T, weight[sure]).astype(np.float32),
-        (weight * (1 - even))[doubtful].astype(np.float32),
-        np.ascontiguousarray(pairs.prior(rules.homologues)[:, doubtful].T, np.float32),
-        (bond * joined).astype(np.float32),
-        (np.exp(-bins.resolution / rules.balanced_over) * joined).astype(np.float32),
-        (1 + rules.visibility * (np.minimum(seen / (seen.mean() or 1), 2) - 1)).astype(np.float32),
-        pairs.twin,
-        np.array(
-            [np.cumsum((within == 0) | ((within + cut) % per_blob == 0)) - 1 for cut in range(per_blob)], np.int32
-        ),
+        ends=np.concatenate(ends),
+        sure=np.append(((weight * even / 2)[doubtful] * ~CROSSED).T, weight[sure]).astype(np.float32),
+        weight=(weight * (1 - even))[doubtful].astype(np.float32),
+        prior=np.ascontiguousarray(pairs.prior(rules.homologues)[:, doubtful].T, np.float32),
+        bond=(rules.bond * joined).astype(np.float32),
+        link=(np.exp(-bins.resolution / rules.balanced_over) * joined).astype(np.float32),
+        size=_sizes(pairs, rules.visibility).astype(np.float32),
+        twin=pairs.twin,
+        blob=np.cumsum(cuts, axis=1, dtype=np.int32) - 1,
     )
 
 
-def _stiffness(pairs: LocusPairs, power: float, cis_power: float, rules: "Hyperspace") -> np.ndarray:
-    """Repeated contacts count for less, and a cell rich in trans contacts does not lose its chains' shape to them."""
+def _stiffness(pairs: LocusPairs, cis_power: float, rules: "Hyperspace") -> np.ndarray:
+    """Repeated contacts count for less, and neither cis nor trans contacts drown the others."""
     pixel = np.cumsum(np.diff(lj3dkit.pair_keys(pairs.first, pairs.second), prepend=-1) != 0) - 1
     total = np.maximum(np.bincount(pixel, pairs.count)[pixel], 1)
-    weight = pairs.count * total ** (np.where(pairs.cis, cis_power, power) - 1)
+    weight = pairs.count * total ** (np.where(pairs.cis, cis_power, rules.power) - 1)
     weight *= np.select([pairs.span == 0, pairs.span == pairs.bins.resolution], [0, rules.adjacent], 1)
     cis, trans = weight[pairs.cis].sum(), weight[~pairs.cis].sum()
     if cis and trans:
         weight[pairs.cis] *= rules.cis * (trans / cis) ** rules.levelling
     return weight * (HELD / 2 * len(pairs.bins) / (weight.sum() or 1))
+
+
+def _sizes(pairs: LocusPairs, visibility: float) -> np.ndarray:
+    """Where contacts are easily seen, their absence is stronger evidence of distance."""
+    seen = np.bincount(np.append(pairs.first, pairs.second), np.tile(pairs.count, 2), len(pairs.bins))
+    seen = (seen + seen[pairs.twin]) / 2
+    return 1 + visibility * (np.minimum(seen / (seen.mean() or 1), 2) - 1)
