@@ -91,7 +91,7 @@ def test_a_result_is_replaced_only_when_asked(cli, cell, tmp_path):
         ("--resolution 10", "the limit is"),
         ("--resolution 1Gb --chrom chr1 --method multiscale", "no usable contacts"),
         ("--write pbd", "unknown output 'pbd'"),
-        ("--ploidy 2", "cannot be told apart"),
+        ("--ploidy 1 --single-copy chr1", "leave out --single-copy"),
         ("--config absent.toml", "absent.toml"),
     ],
 )
