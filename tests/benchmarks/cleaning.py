@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from measure import PUBLIC, SCRATCH, fold, referee
+from scipy.spatial import ConvexHull
 from scipy.stats import mannwhitneyu
 
 import lj3dkit
@@ -75,6 +76,21 @@ def real():
         print(f"{path}: {merged.found | weighed.found}", flush=True)
 
 
+def detection():
+    def volumes(contacts, parameters):
+        options = {"resolution": "100kb", "models": 1, "ploidy": 1, "parameters": parameters}
+        models = [lj3dkit.fold(contacts, seed=seed, **options).structure for seed in range(1, 6)]
+        chains = [model.xyz[model.bins.slices[model.bins.names.index("chrX")]] for model in models]
+        return np.median([(lj3dkit.radius_of_gyration(xyz) ** 3, ConvexHull(xyz).volume) for xyz in chains], axis=0)
+
+    contacts = read(REAL[0])
+    ends = np.sum(np.array([contacts.chrom1, contacts.chrom2]) == contacts.names.index("chrX"), axis=0)
+    thinned = contacts[np.random.default_rng(0).random(len(contacts)) < 0.5**ends]
+    for parameters in ({}, {"crowding.detection": 0}):
+        cube, hull = volumes(thinned, parameters) / volumes(contacts, parameters)
+        print(f"chrX half as well seen, {parameters}: Rg^3 x {cube:.2f}, convex hull x {hull:.2f}", flush=True)
+
+
 def speed():
     truth = lj3dkit.simulate(assembly="mm10", resolution="200kb", depth=1).truth
     for depth in (30_000, 100_000, 1_000_000, 10_000_000):
@@ -87,5 +103,5 @@ def speed():
         print(f"{depth:,} contacts: {' and '.join(seconds)} of CPU; {peak:.0f} MB in all", flush=True)
 
 
-for part in sys.argv[1:] or ("accuracy", "estimates", "real", "speed"):
+for part in sys.argv[1:] or ("accuracy", "estimates", "real", "detection", "speed"):
     globals()[part]()
