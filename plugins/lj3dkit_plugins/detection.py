@@ -35,7 +35,7 @@ def _mapped_lengths(contacts: lj3dkit.Contacts, chromosome: np.ndarray) -> np.nd
     """Ends of unknown phase stand on the first copy, so both copies get the greater length."""
     longest, unit = max(each.end - each.start for each in contacts.chromosomes), contacts.bin_size or 1
     bins = lj3dkit.Bins.regular(contacts.chromosomes, -(-longest // (BINS * unit)) * unit)
-    ends = sum(np.bincount(beads, contacts.count, len(bins)) for beads in contacts.beads(bins))
+    ends = np.bincount(np.concatenate(contacts.beads(bins)), np.tile(contacts.count, 2), len(bins))
     mapped = np.bincount(bins.chain, (bins.end - bins.start) * ~lj3dkit.unmapped_bins(bins, ends))
     greatest = np.zeros(chromosome.max() + 1)
     np.maximum.at(greatest, chromosome, mapped)
