@@ -10,11 +10,12 @@ from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
-from lj3dkit import InputError, Lj3dkitError, read_contacts
+from lj3dkit import InputError, Lj3dkitError, ReadOptions, read_contacts
 from lj3dkit.batch.cells import CellInput, listed_cells, told_apart
 from lj3dkit.batch.sheets import Barcodes
 from lj3dkit.batch.store import RECORD, SPLITS, Store
 from lj3dkit.batch.work import Plan, depth
+from lj3dkit.io.contacts.species import one_species
 from lj3dkit.io.contacts.split import SplitCell, split_depths, write_split
 from lj3dkit.io.tracks import listed
 from lj3dkit.jobs import DIED, Executor, Fingerprint, Record, new_scratch, reason
@@ -87,7 +88,8 @@ def survey(plan: Plan, private: Path, file: CellInput) -> Survey:
         key = [source := file.fingerprint(), options, settings.plugins]
         folder = private.parent / SPLITS / Fingerprint.of(key).digest[:16]
         if not folder.exists():
-            write_split(stream, scratch)
+            reading = ReadOptions.given(settings.reading)
+            write_split(one_species(stream, reading), scratch)  # so that the other species' cells count as empty
             if file.fingerprint() != source:
                 raise InputError(f"{file.paths[0]} changed while it was split; repeat the command")
             if len(split_depths(scratch)) < 2:

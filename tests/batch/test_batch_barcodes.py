@@ -161,6 +161,14 @@ def test_two_libraries_that_share_barcodes_are_told_apart(experiment, tmp_path):
     assert [row["cell"] for row in study.cells] == [f"other_{CELLS[0]}", f"run_{CELLS[0]}"]
 
 
+def test_the_cells_of_another_species_are_passed_over(experiment, tmp_path):
+    lines = gzip.decompress((experiment / "run.pairs.gz").read_bytes()).decode().splitlines(keepends=True)[3:]
+    text = "".join(line.replace("\tchr", "\thg38_chr" if CELLS[0] in line else "\tmm10_chr") for line in lines)
+    (tmp_path / "mixed.pairs").write_text(text)
+    study = batch(tmp_path / "mixed.pairs", tmp_path / "out", assembly="mm10", **QUICK)
+    assert [(row["cell"], row["status"]) for row in study.cells] == [(name, "done") for name in CELLS[1:]]
+
+
 def test_a_damaged_barcoded_file_is_one_failure(experiment, tmp_path):
     text = gzip.decompress((experiment / "run.pairs.gz").read_bytes()).decode()
     (tmp_path / "run.pairs").write_text(text + "broken\trow\n")
