@@ -4,7 +4,8 @@ from lj3dkit import Part
 MULTISCALE = lj3dkit.Method(
     "Whole genomes of single cells, from coarse to fine. The default for single cells.",
     filter=(Part("duplicates"), Part("covered"), Part("credibility")),
-    imputer=Part("haplotype"),
+    start=Part("hyperspace"),
+    imputer=Part("haplotype", {"coarsest": 1_000_000_000}),
     energy=Part("contact"),
     add=(Part("chain"), Part("crowding", {"detection": 0.55})),
     sampler=(Part("wide"),),

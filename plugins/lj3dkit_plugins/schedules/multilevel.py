@@ -13,14 +13,14 @@ COOLING_STAGES = 6  # points of the trace
 class Multilevel:
     """Fold at the coarsest level, then halve the bins again and again, keeping the better half of the replicas.
 
-    The coarsest level swells from a compact start, which leaves no domain mirrored, and is annealed on the lattice.
+    The coarsest level swells, unless the start is folded already, and is annealed on the lattice.
     Every level is then relaxed off the lattice, on the slopes of the same tables. An energy that forbids distances or
     acts between all pairs has no such slopes, and is annealed at every level instead; the result says so.
     """
 
     coarsest: Size = parameter(8_000_000, "Bins are doubled while they stay within this...")
     fewest: int = parameter(16, "...and leave this many beads.", least=1)
-    resume: Size = parameter(2_000_000, "Takes the place of `coarsest` after a start that is folded already.")
+    resume: Size = parameter(4_000_000, "An imputer that follows a folded start skips coarser levels.")
     replicas: int = parameter(1, "Replicas per model at the coarsest level.", least=1, most=1000)
     first_bond: float = parameter(4.0, "The longest bond of the start.", least=2, most=50)
     slack: float = parameter(0.05, "The share of crowding at which the start begins to swell.", above=0, most=1)
@@ -42,17 +42,19 @@ class Multilevel:
     longest_step: float = parameter(4.0, "In lattice units; keeps steep walls from throwing beads.", above=0, most=100)
 
     def build(self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
-        levels = self._levels(problem)
+        levels, skipped = self._levels(problem), 0
+        if problem.starts_folded and problem.follows_structure:  # wider beads would blur what the start has settled
+            skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
+            levels = levels[skipped:]
         efforts = self.effort ** np.arange(len(levels))[::-1]
         shares = efforts * 2.0 ** np.arange(len(levels))
         models = [self._begin(levels[0], rng) for _ in range(self.replicas)]
-        annealed = 0 if problem.starts_folded else self.annealed
         for depth, level in enumerate(levels):
             bins, steps = level.bins, round(self.steps * efforts[depth])
             if depth:
                 models = sorted(models, key=lambda model: model.energy)[: max(1, len(models) // 2)]
                 models = [replace(m, bins=bins, xyz=lj3dkit.refined(m.bins, m.xyz, bins, self.growth)) for m in models]
-            models = [self._fold(level, model, depth < annealed, steps, rng) for model in models]
+            models = [self._fold(level, model, skipped + depth < self.annealed, steps, rng) for model in models]
             for _ in range(self.rounds - 1 if problem.follows_structure else 0):
                 models = [self._fold(level, model, False, round(self.round_steps * steps), rng) for model in models]
             advance(shares[depth] / shares.sum())
@@ -60,8 +62,7 @@ class Multilevel:
 
     def _levels(self, problem: Problem) -> list[Problem]:
         levels, beads = [problem], len(problem.bins)
-        coarsest = self.resume if problem.starts_folded else self.coarsest
-        while 2 * levels[0].bins.resolution <= coarsest and beads >= 2 * self.fewest:
+        while 2 * levels[0].bins.resolution <= self.coarsest and beads >= 2 * self.fewest:
             levels, beads = [problem.at(2 * levels[0].bins.resolution), *levels], beads // 2
         return levels
 
