@@ -14,6 +14,7 @@ from .analysis.fit import contacts_satisfied as contacts_satisfied
 from .analysis.fluctuations import contact_probabilities as contact_probabilities
 from .analysis.fluctuations import locus_distances as locus_distances
 from .analysis.heldout import held_out_error as held_out_error
+from .analysis.heldout import held_out_losses as held_out_losses
 from .analysis.imaging import Measured as Measured
 from .analysis.imaging import imaging_agreement as imaging_agreement
 from .analysis.loci import Links as Links

@@ -26,37 +26,34 @@ class GivenPhases:
     def phase(self, task: lj3dkit.PhasingTask) -> lj3dkit.Copies:
         contacts = task.contacts
         asks_for_two = task.ploidy == 2 or (task.ploidy is None and task.single_copy is not None)
-        if contacts.phase1 is None and asks_for_two and not _named_by_copy(contacts):
+        if contacts.phase1 is None and asks_for_two and not named_by_copy(contacts):
             single = named_single(task)
             return unphased_copies(task, np.zeros(len(contacts.names), bool) if single is None else single)
         if contacts.phase1 is None or contacts.phase2 is None or task.ploidy == 1:
             return lj3dkit.Copies(replace(contacts, phase1=None, phase2=None), notes=self._as_named(task))
-        chrom, phase = np.append(contacts.chrom1, contacts.chrom2), np.append(contacts.phase1, contacts.phase2)
-        unknown, zero, one = (np.bincount(chrom[phase == p], minlength=len(contacts.names)) for p in (-1, 0, 1))
-        phased, ends = zero + one, unknown + zero + one
+        unknown, zero, one = ends_by_phase(contacts)
         single, why = named_single(task), "as asked"
         if single is None:
-            single = (np.minimum(zero, one) <= self.minority * phased) | ((phased < self.fewest) & (unknown > 0))
-            single |= phased < self.scarce * ends * phased.sum() / ends.sum()
-            why = "as their phases show no second one; --single-copy overrides this"
-        arbitrary = tuple(
-            name for name, unnamed in zip(contacts.names, ~single & (phased == 0), strict=True) if unnamed
-        )
+            single, why = self.single_by_phases(contacts)[0], "as their phases show no second one"
+        arbitrary = tuple(contacts.names[index] for index in np.flatnonzero(~single & (zero + one == 0)))
         copies = lj3dkit.Copies(contacts, np.where(single, one > zero, -1), arbitrary=arbitrary)
-        found = (
-            f"One copy is folded of {', '.join(copies.single)}, {why}"
-            if single.any()
-            else "Every chromosome has two copies"
-        )
-        copies = replace(copies, notes=(f"{phased.sum() / ends.sum():.1%} of contact ends are phased. {found}.",))
+        copies = replace(copies, notes=(phases_note(copies, why),))
         if not (task.needs_chances and unknown[~single].any()):
             return copies
-        return with_chances(copies, task.seed, phaser="phases", start="chains", parameters=BY_VOTES)
+        by_votes: dict[str, Any] = {} if arbitrary else {"start": "chains", "parameters": BY_VOTES}
+        return with_chances(copies, task.seed, phaser="phases", **by_votes)
+
+    def single_by_phases(self, contacts: lj3dkit.Contacts) -> tuple[np.ndarray, np.ndarray]:
+        """Per chromosome, whether its phases show one copy, and whether that is for want of them."""
+        unknown, zero, one = ends_by_phase(contacts)
+        phased, ends = zero + one, unknown + zero + one
+        silent = ((phased < self.fewest) & (unknown > 0)) | (phased < self.scarce * ends * phased.sum() / ends.sum())
+        return silent | (np.minimum(zero, one) <= self.minority * phased), silent
 
     def _as_named(self, task: lj3dkit.PhasingTask) -> tuple[str, ...]:
         """The notes for contacts that are folded on the chromosomes that they name."""
         contacts, label = task.contacts, task.contacts.source.path or "the input"
-        if _named_by_copy(contacts):
+        if named_by_copy(contacts):
             if task.ploidy == 1:
                 raise lj3dkit.InputError(
                     f"{label} names its chromosomes by copy, so it is diploid; leave out --ploidy 1"
@@ -73,7 +70,21 @@ class GivenPhases:
         return ()
 
 
-def _named_by_copy(contacts: lj3dkit.Contacts) -> bool:
+def ends_by_phase(contacts: lj3dkit.Contacts) -> np.ndarray:
+    """(3, chromosomes): the ends of unknown phase, on haplotype 0, and on haplotype 1."""
+    count, ends = len(contacts.names), ((contacts.chrom1, contacts.phase1), (contacts.chrom2, contacts.phase2))
+    slots = (chrom if phase is None else chrom + count * (phase.astype(np.int32) + 1) for chrom, phase in ends)
+    return np.sum([np.bincount(slot, minlength=3 * count) for slot in slots], axis=0).reshape(3, count)
+
+
+def phases_note(copies: lj3dkit.Copies, why: str) -> str:
+    ends, found = ends_by_phase(copies.contacts).sum(axis=1), "Every chromosome has two copies"
+    if copies.single:
+        found = f"One copy is folded of {', '.join(copies.single)}, {why}; --single-copy changes that"
+    return f"{ends[1:].sum() / ends.sum():.1%} of contact ends are phased. {found}."
+
+
+def named_by_copy(contacts: lj3dkit.Contacts) -> bool:
     return any(copy >= 0 for _, copy in lj3dkit.split_copies(contacts.names))
 
 
