@@ -33,7 +33,7 @@ def test_the_default_folder_holds_every_output_and_the_function_agrees(cli, cell
     assert (summary["method"], summary["models"]) == ("multiscale", 4)
     notes = " ".join(summary["notes"])
     assert "The resolution is" in notes
-    assert "one copy of each chromosome was assumed" in notes
+    assert "The cell has one copy" in notes
     assert np.array_equal(lj3dkit.fold(cell).ensemble.xyz, models(tmp_path / "out"))
 
 

@@ -86,6 +86,6 @@ def test_losses_agree_with_the_held_out_error(truths):
     [("es1/train10", 1, []), ("gm11/train25-unphased-false10", 2, []), ("hires/train-unphased", 2, ["chrX"])],
 )
 def test_real_cells(shared, file, ploidy, single):
-    quick = {"resolution": "8Mb", "models": 1, "phaser": "predicted", "start": "chains"}
+    quick = {"resolution": "8Mb", "models": 1, "start": "chains"}
     summary = lj3dkit.fold(shared / f"bench/{file}.pairs.gz", **quick).summary
     assert (summary["copies"]["ploidy"], summary.get("single_copy", [])) == (ploidy, single)

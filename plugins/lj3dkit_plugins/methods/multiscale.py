@@ -4,6 +4,7 @@ from lj3dkit import Part
 MULTISCALE = lj3dkit.Method(
     "Whole genomes of single cells, from coarse to fine. The default for single cells.",
     filter=(Part("duplicates"), Part("covered"), Part("credibility")),
+    phaser=Part("predicted"),
     start=Part("hyperspace"),
     imputer=Part("haplotype", {"coarsest": 1_000_000_000}),
     energy=Part("contact"),
