@@ -101,6 +101,8 @@ from .simulation.files import write_cell as write_cell
 from .structure import Ensemble as Ensemble
 from .structure import Structure as Structure
 from .structure import refined as refined
+from .summary import Cause as Cause
+from .summary import Finding as Finding
 from .summary import Summary as Summary
 from .summary import Verdict as Verdict
 from .terms import Bonds as Bonds

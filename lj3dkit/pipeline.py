@@ -66,7 +66,7 @@ def run(reading: Reading, track: str | Path | None = None, threads: int = 1, pro
     layout = lay_out(cleaned.contacts, recipe, reading.is_cell)
     built = build(layout, recipe, threads, progress)
     selected = select(built.models, recipe, threads)
-    assessed = assess(layout, built, selected, consensus=not reading.is_cell)
+    assessed = assess(layout, built, selected, cleaned.found, consensus=not reading.is_cell)
 
     if values:
         assessed.ensemble.values["track"] = values.per_bead(assessed.ensemble.bins)

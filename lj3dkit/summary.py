@@ -15,6 +15,24 @@ class Verdict(StrEnum):
     __repr__ = str.__repr__
 
 
+class Cause(StrEnum):
+    """What can be wrong with a cell."""
+
+    TOO_FEW = "too few contacts"
+    MANY_FALSE = "many false contacts"
+    BLEND = "homologues not separated"
+    TWO_NUCLEI = "two nuclei"
+    MITOTIC = "mitotic chromosomes"
+    JUNCTION = "joined chromosomes"
+
+    __repr__ = str.__repr__
+
+
+class Finding(TypedDict):
+    name: Cause
+    text: str  # the evidence
+
+
 class Summary(TypedDict, total=False):
     """Plain JSON values. A key that does not apply, or is newer than a stored result, is absent."""
 
@@ -47,6 +65,10 @@ class Summary(TypedDict, total=False):
     scores: dict[str, float | None]
     verdict: Verdict
     verdict_reason: str
+    findings: list[Finding]
+    expected_error: float | None
+    prediction_error: float | None
+    misfit: float | None
     replicate_rmsd: float | None
     sampling_error: float | None
     contacts_satisfied: float
@@ -54,3 +76,17 @@ class Summary(TypedDict, total=False):
     per_bead: dict[str, dict[str, float]]
     thermal: dict[str, float]
     notes: list[str]
+
+
+def findings_in_words(summary: Summary) -> list[str]:
+    """A sentence for each finding, the same wherever it is shown."""
+    return [f"{finding['name'].capitalize()}: {finding['text']}." for finding in summary.get("findings", ())]
+
+
+def fit_in_words(summary: Summary) -> str | None:
+    error, misfit = summary.get("prediction_error"), summary.get("misfit")
+    if error is None or misfit is None:
+        return None
+    return (
+        f"misfit {misfit:.2f} (1 is usual for a sound cell of this depth); held-out error {error:.3f} (0.5 is chance)"
+    )

@@ -40,14 +40,15 @@ def held_out_error(links: Links) -> dict[str, float]:
     return scores
 
 
-def held_out_losses(links: Links, decoys: int = 8) -> np.ndarray:
+def held_out_losses(links: Links, decoys: int = 8, first: int | None = None) -> np.ndarray:
     """Per link, the share of its decoys that lie closer than it does; NaN if none fits on its chromosome.
 
     The same links get the same decoys in any structure, so two structures can be compared link by link.
+    With `first`, only that many links are scored, and the others just lend their ends to decoys.
     """
-    rng, pool, losses = np.random.default_rng(1), _Pool(links), np.full(len(links), np.nan)
+    rng, pool, losses = np.random.default_rng(1), _Pool(links), np.full(len(links), np.nan)[:first]
     for cis in (True, False):
-        if len(rows := np.flatnonzero(links.is_cis == cis)):
+        if len(rows := np.flatnonzero(links.is_cis[:first] == cis)):
             drawn, valid = pool.decoys(links[np.tile(rows, decoys)], cis, rng)
             lost = valid & (drawn.distances() < np.tile(links[rows].distances(), decoys))
             tried = valid.reshape(decoys, -1).sum(axis=0)

@@ -18,13 +18,13 @@ from lj3dkit.report.axes import BLUE, GREY, ORANGE, plain_numbers, say
 from lj3dkit.sizes import format_size
 
 _PLOTS = {
-    "replicate_rmsd": (
-        "Replicate RMSD (radii of gyration)",
-        "Lower is better: independent models agree only as far as the contacts determine the structure.",
+    "expected_error": (
+        "Expected error (radii of gyration)",
+        "Lower is better. A cell whose findings make its shape wrong has none. Choose cells by their verdict.",
     ),
-    "contacts_satisfied": (
-        "Share of contacts satisfied",
-        "A low share suggests noise or two nuclei. A high one proves little in a shallow cell.",
+    "misfit": (
+        "Misfit",
+        "The error on held-out contacts over a sound cell's of that depth. From about 2, see the cell's findings.",
     ),
 }
 _COLOURS = {"well determined": BLUE, "not assessed": GREY, "poorly determined": "#cf222e"}
@@ -33,7 +33,8 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
     "cis_share": "{:.1%}".format,
     "resolution": format_size,
     "replicate_rmsd": "{:.3f}".format,
-    "contacts_satisfied": "{:.1%}".format,
+    "expected_error": "{:.2f}".format,
+    "misfit": "{:.2f}".format,
     "seconds": "{:.1f}".format,
 }
 
@@ -59,7 +60,8 @@ def _link(root: Path, folder: str) -> str:
 def _table_row(row: dict[str, Any], link: str | None) -> str:
     name = f'<a href="{link}">{escape(row["cell"])}</a>' if link else escape(row["cell"])
     figures = "".join(f"<td>{'' if row[key] is None else show(row[key])}" for key, show in _FORMATS.items())
-    return f'<tr class="{row["status"]}"><td>{name}{figures}<td>{escape(row["reason"] or row["verdict"])}'
+    findings = f"<br>{escape(row['findings'])}" if row["findings"] else ""
+    return f'<tr class="{row["status"]}"><td>{name}{figures}<td>{escape(row["reason"] or row["verdict"])}{findings}'
 
 
 def _figure(rows: list[dict[str, Any]], column: str, links: dict[str, str]) -> str:

@@ -31,6 +31,7 @@ COLUMNS = (
     *("cell", "status", "contacts", "cis_share", "resolution", "beads", "method", "models", "replicate_rmsd"),
     *("contacts_satisfied", "verdict", "seconds", "reason", "seed", "folder", "input"),
     *("duplicate_share", "false_share", "ploidy", "consensus", "pooled_cells"),
+    *("expected_error", "sampling_error", "prediction_error", "misfit", "findings", "notes"),
 )
 
 

@@ -19,11 +19,14 @@ from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, rea
 from lj3dkit.pipeline import chosen_outputs, read, run
 from lj3dkit.registry import Registry
 from lj3dkit.settings import Settings
+from lj3dkit.summary import findings_in_words
 
 # With less, the average megabase takes part in no contact at all.
 BASES_PER_CONTACT, FEWEST_CONTACTS = 2_000_000, 20
-_FROM_SUMMARY = ("method", "resolution", "beads", "models", "replicate_rmsd", "contacts_satisfied", "verdict")
-_FROM_SUMMARY += ("consensus",)  # type: ignore[assignment]
+_FROM_SUMMARY = (
+    *("method", "resolution", "beads", "models", "replicate_rmsd", "contacts_satisfied", "verdict", "consensus"),
+    *("expected_error", "sampling_error", "prediction_error", "misfit"),
+)
 
 
 class TooSparse(InputError):
@@ -99,6 +102,7 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
     plan.fingerprint.check()
     save(result, place, write=plan.outputs)
     row |= {key: result.summary.get(key) for key in _FROM_SUMMARY} | result.summary["cleaning"]
+    row |= {"findings": " ".join(findings_in_words(result.summary)), "notes": " ".join(result.summary["notes"])}
     row |= {"ploidy": result.summary["copies"].get("ploidy"), "seconds": round(time.perf_counter() - began, 2)}
     Record(settings=plan.fingerprint.digest, input=source, files=files_of(place), row=row).write(place / RECORD)
     return Outcome(row, place, on_common_scale(result.structure))

@@ -6,7 +6,7 @@ import click
 
 from lj3dkit.cli._folding import folding_options
 from lj3dkit.sizes import format_size
-from lj3dkit.summary import Summary
+from lj3dkit.summary import Summary, findings_in_words, fit_in_words
 
 
 @click.command("fold")
@@ -36,15 +36,16 @@ def _in_words(summary: Summary, output: str) -> str:
         "Unit": summary["unit"],
         "Support": f"median {per_bead['support']['median']:.3g} contacts a bead; "
         f"{summary['unsupported_beads']:,} beads have none",
-        "Satisfied": f"{summary['contacts_satisfied']:.1%} of contacts",
+        "Fit": fit_in_words(summary),
     }
     if summary["consensus"]:
-        del rows["Satisfied"], rows["Support"]  # they cannot all hold in one shape, and may be balanced values
+        del rows["Support"]  # these may be balanced values
         rows["Contacts"] = f"{summary['contacts_kept'] / summary['contacts']:.1%} join different beads"
     if spread := per_bead.get("uncertainty"):
-        rows["Replicates"] = f"RMSD {summary['replicate_rmsd']:.3f} radii of gyration"
-        if summary["sampling_error"] is not None:
-            rows["Replicates"] += f"; error from too few contacts about {summary['sampling_error']:.3f}"
+        sampling = "" if summary["sampling_error"] is None else f"; sampling error {summary['sampling_error']:.3f}"
+        rows["Replicates"] = f"RMSD {summary['replicate_rmsd']:.3f} radii of gyration{sampling}"
         rows["Uncertainty"] = f"median {spread['median']:.3g} units a bead; 90% within {spread['p90']:.3g}"
-    rows |= {"Verdict": f"{summary['verdict']}: {summary['verdict_reason']}", "Written to": output}
-    return "\n".join([*(f"Note: {note}" for note in summary["notes"]), *(f"{k:<12}{text}" for k, text in rows.items())])
+    lines = [*rows.items(), *(("Finding", text) for text in findings_in_words(summary))]
+    lines += [("Verdict", f"{summary['verdict']}: {summary['verdict_reason']}"), ("Written to", output)]
+    notes = [f"Note: {note}" for note in summary["notes"]]
+    return "\n".join([*notes, *(f"{label:<12}{text}" for label, text in lines if text)])

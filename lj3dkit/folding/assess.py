@@ -1,7 +1,9 @@
 """The stage `assess`: the models in their unit, with per-bead values and a summary of how good they are."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +14,9 @@ from lj3dkit.folding.build import Built
 from lj3dkit.folding.layout import Layout, accuracy_note, infer_haplotypes, lone_haplotypes
 from lj3dkit.folding.select import as_ensemble
 from lj3dkit.folding.units import VOLUME_UNIT, volume_scale
-from lj3dkit.folding.verdict import judge
+from lj3dkit.folding.verdict import judge_cell, judge_population
 from lj3dkit.result import Haplotypes
-from lj3dkit.structure import Ensemble, refined
+from lj3dkit.structure import Ensemble
 from lj3dkit.summary import Summary
 
 
@@ -27,15 +29,17 @@ class Assessed:
     notes: tuple[str, ...]
 
 
-def assess(layout: Layout, built: Built, selected: int, consensus: bool) -> Assessed:
+def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, Any], consensus: bool) -> Assessed:
     problem, model, bins = built.problem, built.models[selected], built.problem.bins
     layout, fit, ensemble = infer_haplotypes(layout, problem, model.xyz), problem.figures(model.xyz), _in_unit(built)
     contacts, copies = layout.contacts, layout.copies
     as_folded = contacts is problem.contacts and contacts.weight is None
     pairs = problem.counts if as_folded else replace(contacts, weight=None).binned(bins)
     values = {"support": pairs.per_bead(len(bins))}
-    halves = [refined(half.bins, half.xyz, bins) for half in built.halves]
-    summary, uncertainty = judge(ensemble, selected, halves, values["support"], consensus)
+    if consensus:
+        summary, uncertainty = judge_population(ensemble, selected, values["support"], built)
+    else:
+        summary, uncertainty = judge_cell(ensemble, selected, values["support"], built, layout, cleaning)
     if uncertainty is not None:
         values["uncertainty"] = uncertainty
     summary |= Summary(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lj3dkit.analysis.copy_labels import match_copies
+from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.folding.layout import Layout
 from lj3dkit.folding.models import solve_all
@@ -15,17 +16,26 @@ from lj3dkit.folding.scans import run_scans
 from lj3dkit.folding.select import try_selector
 from lj3dkit.genome import Bins
 from lj3dkit.sizes import format_size
-from lj3dkit.structure import refined
+from lj3dkit.structure import Structure, refined
 
 MOST_POINTS = 200_000_000  # models x beads
 BEADS_OF_A_HALF = 5_000  # the overall shape is what is in doubt, and coarse folds are cheap
 
 
 @dataclass(frozen=True, eq=False)
+class Half:
+    """A coarse fold of half of the contacts, which the other half can test."""
+
+    structure: Structure
+    seen: Contacts
+    unseen: Contacts
+
+
+@dataclass(frozen=True, eq=False)
 class Built:
     problem: Problem
     models: list[Model]
-    halves: list[Model]  # none, or coarse models of two disjoint halves of the contacts
+    halves: list[Half]  # none or two
     notes: tuple[str, ...]
 
 
@@ -53,7 +63,9 @@ def build(layout: Layout, recipe: Recipe, threads: int, progress: bool) -> Built
     if layout.copies.arbitrary:
         models[1:] = [_labelled_like(models[0], model, layout.copies.arbitrary) for model in models[1:]]
     schedule_notes = dict.fromkeys(note for model in models[:count] for note in model.notes)
-    return Built(problem, models[:count], models[count:], (*resolution_notes, *scan_notes, *schedule_notes))
+    folded = zip(models[count:], halves, halves[::-1], strict=True)
+    tests = [Half(Structure(model.bins, model.xyz), own.contacts, other.contacts) for model, own, other in folded]
+    return Built(problem, models[:count], tests, (*resolution_notes, *scan_notes, *schedule_notes))
 
 
 def _halves(problem: Problem, seed: int) -> list[Problem]:

@@ -25,7 +25,7 @@ MOST_PER_MB_IN_A_CELL = 16_000  # 4,000 restriction fragments in four copies, ea
 NARROW = 25_000  # such a bin has about ten contacts in the deepest cells, and most of them with its neighbours
 
 
-class Finding(NamedTuple):
+class Classification(NamedTuple):
     kind: Origin
     reason: str
 
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 def choose_method(contacts: Contacts, settings: Settings, registry: Registry) -> tuple[str, Origin, tuple[str, ...]]:
     """The method to use, what the contacts seem to be, and a note."""
     is_pool = settings.reading.get("pool") and not settings.reading.get("cell")
-    kind, reason = Finding("population", "the cells are pooled") if is_pool else classify(contacts)
+    kind, reason = Classification("population", "the cells are pooled") if is_pool else classify(contacts)
     if settings.method is not None:
         if kind != ("cell" if registry.get("method", settings.method).thing.consensus else "population"):
             return settings.method, kind, ()
@@ -43,7 +43,7 @@ def choose_method(contacts: Contacts, settings: Settings, registry: Registry) ->
     return method, kind, (f"The method is {method}: {reason}.",)
 
 
-def classify(contacts: Contacts) -> Finding:
+def classify(contacts: Contacts) -> Classification:
     """By how the distant contacts cluster, within chromosomes and between them. In doubt they are a cell's."""
     contacts = contacts.covered()
     length, unit = genome_length(contacts), contacts.bin_size or 1
@@ -62,16 +62,18 @@ def classify(contacts: Contacts) -> Finding:
     )
     pattern = f"against chance, they fall together {measured}"
     if votes == {"cell"}:
-        return Finding("cell", f"distant contacts cluster in patches, as a single cell's do ({pattern})")
+        return Classification("cell", f"distant contacts cluster in patches, as a single cell's do ({pattern})")
     if votes == {"population"}:
-        return Finding("population", f"distant contacts spread out, as a population's do ({pattern})")
+        return Classification("population", f"distant contacts spread out, as a population's do ({pattern})")
     if len(contacts) > MOST_PER_MB_IN_A_CELL * length / 1e6 > MOST_PER_MB_IN_A_CELL / 100:
-        return Finding("population", "more pairs of loci are in contact than the DNA of a single cell could join")
+        return Classification(
+            "population", "more pairs of loci are in contact than the DNA of a single cell could join"
+        )
     width = max(length // FEWEST_BEADS, unit)
     if (width <= NARROW and _is_filled(contacts, width)) or (unit > 1 and _is_filled(contacts, unit)):
-        return Finding("population", "most pairs of its bins have a contact, which a single cell's seldom do")
+        return Classification("population", "most pairs of its bins have a contact, which a single cell's seldom do")
     doubt = f"fit neither pattern clearly ({pattern})" if measured else "are too few to tell a cell from a population"
-    return Finding("unclear", f"its distant contacts {doubt}, so it is taken for a cell; --method changes that")
+    return Classification("unclear", f"its distant contacts {doubt}, so it is taken for a cell; --method changes that")
 
 
 def _vote(found: Patchiness, most_of_population: float, least_of_cell: float) -> Origin | None:

@@ -1,15 +1,22 @@
-"""How far to trust models: the agreement between replicates and between halves, and each bead's share of the doubt."""
+"""How far to trust a model: whether other folds find it again, whether it predicts contacts, and what is amiss."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
-from lj3dkit.analysis.superposition import pairwise_rmsd, rmsd, superpose
-from lj3dkit.structure import Ensemble
+from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rmsd, superpose
+from lj3dkit.folding.build import Built
+from lj3dkit.folding.findings import FEWEST_HELD, Symptoms, diagnose
+from lj3dkit.folding.layout import Layout
+from lj3dkit.folding.prediction import is_distant, predict, usual_error
+from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement
+from lj3dkit.structure import Ensemble, refined
 from lj3dkit.summary import Summary, Verdict
 
-# In radii of gyration. Unrelated structures differ by over 1, which makes a sampling error of over 0.5.
-LIMITS = {Verdict.WELL: 0.1, Verdict.PARTLY: 0.35, Verdict.POORLY: np.inf}
-MOST_COMPARED = 50
-FEWEST_HELD = 10  # fewer points always superpose well
+# In radii of gyration. A cell's are expected errors, set so that the true ones stay under 0.25 and 0.6.
+CELL_LIMITS = {Verdict.WELL: 0.17, Verdict.PARTLY: 0.35, Verdict.POORLY: np.inf}
+POPULATION_LIMITS = {Verdict.WELL: 0.1, Verdict.PARTLY: 0.35, Verdict.POORLY: np.inf}
 OF_A_CELL = {
     Verdict.WELL: ", so the contacts fix the shape",
     Verdict.PARTLY: ": trust the overall arrangement, and details only where uncertainty is low",
@@ -20,34 +27,82 @@ OF_A_POPULATION = {
     Verdict.PARTLY: "so trust its outline, and details only where uncertainty is low",
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
+ALONE = "one model cannot be checked against another; use --models 2 or more"
 
 
-def judge(
-    ensemble: Ensemble, selected: int, halves: list[np.ndarray], support: np.ndarray, consensus: bool
+def judge_cell(
+    ensemble: Ensemble, selected: int, support: np.ndarray, built: Built, layout: Layout, cleaning: Mapping[str, Any]
 ) -> tuple[Summary, np.ndarray | None]:
-    """The verdict with its grounds, and each bead's uncertainty if there are replicates.
+    """The verdict with its grounds, and each bead's uncertainty if there are replicates."""
+    bins, folded, placed = ensemble.bins, built.problem.contacts, layout.contacts
+    summary, uncertainty = _repeated(ensemble, support, built), None
+    verdict, reason, held_out = Verdict.UNKNOWN, ALONE, None
+    if halves := [half.structure for half in built.halves]:
+        agreement = Agreement.of(ensemble, selected, halves)
+        distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
+        uncertainty = agreement.per_bead(support, distant) * radius_of_gyration(ensemble.xyz[selected])
+        verdict = _within(CELL_LIMITS, agreement.error)
+        reason = f"the model should lie about {agreement.error:.2f} radii of gyration from the truth"
+        summary["expected_error"] = agreement.error
+        if held_out := predict([(half.structure, half.unseen, half.seen) for half in built.halves]):
+            misfit = held_out.error / usual_error(folded, halves[0].bins)
+            summary |= Summary(prediction_error=held_out.error, misfit=misfit)
+    elif len(ensemble) > 1:
+        verdict, reason = Verdict.POORLY, "half of the contacts cannot be folded"
+        uncertainty = _spread(ensemble, selected, support)
 
-    Folds of two halves differ by twice the error of a fold of all, if that goes as one over the root of the depth.
-    """
-    if len(ensemble) == 1:
-        reason = "one model cannot be checked against another; use --models 2 or more"
-        return Summary(verdict=Verdict.UNKNOWN, verdict_reason=reason, replicate_rmsd=None, sampling_error=None), None
-    held = np.flatnonzero(support > 0) if support.any() else np.arange(len(support))
-    aligned = np.stack([superpose(model, ensemble.xyz[selected], held) for model in [*ensemble.xyz, *halves]])
-    variance = aligned[: len(ensemble)].var(axis=0, ddof=1).sum(axis=1)
-    compared = pairwise_rmsd(ensemble.xyz[:MOST_COMPARED, held])
-    between, sampling = float(compared[np.triu_indices(len(compared), 1)].mean()), None
-    found = f"differ by {between:.2f} radii of gyration"
-    if halves:
-        sampling = rmsd(*(half[held] for half in halves)) / 2
-        variance += (((aligned[-1] - aligned[-2]) / 2) ** 2).sum(axis=1)
-        found += f", and folding each half of the contacts puts the error near {sampling:.2f}"
-    verdict = next(verdict for verdict, limit in LIMITS.items() if max(between, sampling or 0) <= limit)
-    reason = f"independent models {found}{OF_A_CELL[verdict]}"
-    if consensus:
-        meaning = f"{OF_A_POPULATION[verdict]}; this says nothing of how much cells differ"
-        reason = f"independent fits of the population consensus {found}, {meaning}"
+    own = predict([(ensemble[selected], folded, None)])
+    found = diagnose(Symptoms(layout.copies, placed, cleaning, int(np.count_nonzero(support)), own, held_out, verdict))
+    meaning = OF_A_CELL.get(verdict, "")
+    if fatal := [finding["name"] for finding, best in found if best == Verdict.POORLY]:
+        verdict, reason, meaning = Verdict.POORLY, f"this is not the cell's shape ({', '.join(fatal)})", ""
+        summary["expected_error"] = None  # the folds share the fault, so they cannot measure it
+    elif verdict == Verdict.WELL and (grave := [finding["name"] for finding, best in found if best == Verdict.PARTLY]):
+        verdict, reason, meaning = (
+            Verdict.PARTLY,
+            "independent folds agree",
+            f", but share a fault ({', '.join(grave)})",
+        )
+    findings = [finding for finding, _ in found]
+    return summary | Summary(verdict=verdict, verdict_reason=reason + meaning, findings=findings), uncertainty
+
+
+def judge_population(
+    ensemble: Ensemble, selected: int, support: np.ndarray, built: Built
+) -> tuple[Summary, np.ndarray | None]:
+    """A population has no true shape to be near, so this only asks whether the fit is found again."""
+    summary, held = _repeated(ensemble, support, built), _held(support)
+    if (between := summary["replicate_rmsd"]) is None:
+        return summary | Summary(verdict=Verdict.UNKNOWN, verdict_reason=ALONE), None
+    verdict = _within(POPULATION_LIMITS, max(between, summary["sampling_error"] or 0))
+    reason = (
+        f"independent fits of the population consensus differ by {between:.2f} radii of gyration, "
+        f"{OF_A_POPULATION[verdict]}; this says nothing of how much cells differ"
+    )
     if len(held) < FEWEST_HELD:
         verdict, reason = Verdict.POORLY, f"only {len(held)} beads have a contact, too few to fix a shape"
-    grounds = Summary(verdict=verdict, verdict_reason=reason, replicate_rmsd=between, sampling_error=sampling)
-    return grounds, np.sqrt(variance)
+    return summary | Summary(verdict=verdict, verdict_reason=reason), _spread(ensemble, selected, support)
+
+
+def _repeated(ensemble: Ensemble, support: np.ndarray, built: Built) -> Summary:
+    """Folds of two halves differ by twice the error of a fold of all, if that goes as one over the root of depth."""
+    summary, held = Summary(replicate_rmsd=None, sampling_error=None), _held(support)
+    if len(ensemble) > 1:
+        compared = pairwise_rmsd(ensemble.xyz[:MOST_COMPARED, held])
+        summary["replicate_rmsd"] = float(compared[np.triu_indices(len(compared), 1)].mean())
+    if halves := [half.structure for half in built.halves]:
+        summary["sampling_error"] = rmsd(*(refined(half.bins, half.xyz, ensemble.bins)[held] for half in halves)) / 2
+    return summary | Summary(expected_error=None, prediction_error=None, misfit=None, findings=[])
+
+
+def _spread(ensemble: Ensemble, selected: int, support: np.ndarray) -> np.ndarray:
+    aligned = np.stack([superpose(model, ensemble.xyz[selected], _held(support)) for model in ensemble.xyz])
+    return np.sqrt(aligned.var(axis=0, ddof=1).sum(axis=1))
+
+
+def _held(support: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(support > 0) if support.any() else np.arange(len(support))
+
+
+def _within(limits: dict[Verdict, float], error: float) -> Verdict:
+    return next(verdict for verdict, limit in limits.items() if error <= limit)

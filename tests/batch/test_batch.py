@@ -86,7 +86,8 @@ def test_bad_cells_are_recorded_and_the_rest_finish(cli, cells, out):
     assert table.contacts["a"] == len(rows)
     assert table.cis_share["a"] == pytest.approx((rows[1] == rows[3]).mean())
     assert table.replicate_rmsd["a"] == pytest.approx(lj3dkit.load_result(out / "cells/a").summary["replicate_rmsd"])
-    assert links(out / "index.html").count("cells/a/") == 3  # a point in each plot, and its row
+    points = table.loc["a", ["expected_error", "misfit"]].notna().sum()
+    assert links(out / "index.html").count("cells/a/") == points + 1 > 1  # and its row
     assert all((out / link).exists() for link in links(out / "index.html"))
 
 

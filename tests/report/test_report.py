@@ -75,19 +75,25 @@ def test_the_reference_slopes():
 def test_the_summary_states_the_verdict_and_escapes_names():
     html = ATTACK._repr_html_()
     assert f"Verdict: {ATTACK.summary['verdict']}" in html
-    assert f"{ATTACK.summary['contacts_satisfied']:.1%}" in html
+    assert f"{ATTACK.summary['replicate_rmsd']:.3f}" in html
     assert "<img" not in html
     assert "&lt;img" in html
 
 
 def test_the_summary_suits_the_kind_of_result():
     haplotypes = {"assigned": 0.9, "held_out_ends": 1200, "held_out_accuracy": 0.85}
-    cell = {"sampling_error": 0.123, "haplotypes": haplotypes, "single_copy": ["chrX", "chrY"]}
+    cell = {
+        "sampling_error": 0.123,
+        "misfit": 1.25,
+        "prediction_error": 0.05,
+        "haplotypes": haplotypes,
+        "single_copy": ["chrX", "chrY"],
+    }
     html = replace(RESULT, summary=RESULT.summary | cell)._repr_html_()
-    assert all(text in html for text in ("0.123", "85.0% of 1,200", "chrX, chrY", "Contacts satisfied"))
+    assert all(text in html for text in ("0.123", "85.0% of 1,200", "chrX, chrY", "misfit 1.25"))
     html = replace(RESULT, summary=RESULT.summary | {"consensus": True, "spearman": -0.8})._repr_html_()
     assert "-0.800" in html
-    assert "satisfied" not in html
+    assert "misfit" not in html
 
 
 def test_relaxation_is_drawn_apart_from_the_lattice_stages():

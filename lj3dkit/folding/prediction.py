@@ -1,0 +1,104 @@
+"""How well a model predicts credible contacts between distant loci, and how well a sound cell's model would."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from lj3dkit.analysis.heldout import FAR, held_out_losses
+from lj3dkit.analysis.loci import Links
+from lj3dkit.contacts import Contacts, pair_keys
+from lj3dkit.genome import Bins, split_copies
+from lj3dkit.structure import Structure
+
+SHORT_CHAIN = 16  # on chromosomes of under this many times FAR, everything is scaled down with them
+CREDIBLE = 0.9  # the least weight
+APART = 2.5  # cis contacts are tested from this many times the distant span: nearer ones follow from the chain
+MOST_TESTED, FEWEST_TESTED, DECOYS, POOLED = 1_500, 20, 7, 10_000
+# The log of a sound cell's error is linear in `usual_terms`. tests/benchmarks/calibration.py fits these.
+USUAL = (-3.2, 0.0, 0.0, 0.0, 0.0)
+
+
+class Prediction(NamedTuple):
+    error: float  # how often a decoy lies closer than a contact: 0.5 is chance
+    missed: float  # the share of contacts that lie no closer than chance would have them
+    contacts: int
+
+
+def distant_span(contacts: Contacts) -> int:
+    """The span from which a cis contact tells of the overall shape."""
+    return max(1, min(FAR, max(each.end - each.start for each in contacts.chromosomes) // SHORT_CHAIN))
+
+
+def is_distant(contacts: Contacts, spans: float = 1) -> np.ndarray:
+    return (contacts.chrom1 != contacts.chrom2) | (abs(contacts.pos2 - contacts.pos1) > spans * distant_span(contacts))
+
+
+def distant_density(contacts: Contacts) -> float:
+    """Real distant contacts for each distant span of the chains."""
+    length = sum(each.end - each.start for each in contacts.chromosomes)
+    return float(contacts.weighted_count[is_distant(contacts)].sum() * distant_span(contacts) / length)
+
+
+def predict(trials: Sequence[tuple[Structure, Contacts, Contacts | None]]) -> Prediction | None:
+    """Each trial has a model, contacts on its chains to test it with, and those that it saw if they are others.
+
+    Only contacts with a seen neighbour in the map are tested. They are real, and a sound model places them however
+    few there are, so that the error tells of the cell and hardly of its depth. None if there are too few.
+    """
+    losses = np.concatenate([_losses(*trial) for trial in trials])
+    if len(losses) < FEWEST_TESTED:
+        return None
+    return Prediction(float(losses.mean()), min(1.0, 2 * float((losses > 0.5).mean())), len(losses))
+
+
+def usual_error(contacts: Contacts, bins: Bins) -> float:
+    """Of a sound cell with as many contacts, when halves of them are folded on `bins`."""
+    return float(np.exp(np.dot(USUAL, usual_terms(contacts, bins))))
+
+
+def usual_terms(contacts: Contacts, bins: Bins) -> list[float]:
+    span, unknown = distant_span(contacts), _unknown(contacts).mean()
+    density, spans = distant_density(contacts), (bins.end - bins.start).sum() / span
+    return [1, np.log1p(density), np.log1p(bins.resolution / span), np.log(spans), unknown]
+
+
+def _losses(model: Structure, tested: Contacts, seen: Contacts | None) -> np.ndarray:
+    rows = _credible(tested)
+    tiles = _tiles(tested[rows])
+    if seen is None:
+        _, slot, count = np.unique(tiles, return_inverse=True, return_counts=True)
+        rows = rows[count[slot] > 1]
+    else:
+        rows = rows[np.isin(tiles, _tiles(seen[_credible(seen)]))]
+    rows = rows[:: len(rows) // MOST_TESTED + 1]
+    pool = np.append(rows, np.arange(0, len(tested), len(tested) // POOLED + 1))
+    losses = held_out_losses(_links(model, tested[pool]), DECOYS, first=len(rows))
+    return losses[~np.isnan(losses)]
+
+
+def _credible(contacts: Contacts) -> np.ndarray:
+    return np.flatnonzero(is_distant(contacts, APART) & (contacts.weight is None or contacts.weight >= CREDIBLE))
+
+
+def _tiles(contacts: Contacts) -> np.ndarray:
+    """The square of the map that each contact lies in, whichever copies it joins."""
+    side, names = distant_span(contacts), [name for name, _ in split_copies(contacts.names)]
+    width = max(each.end - each.start for each in contacts.chromosomes) // side + 1
+    first = np.unique(names, return_inverse=True)[1] * width - [each.start // side for each in contacts.chromosomes]
+    x, y = first[contacts.chrom1] + contacts.pos1 // side, first[contacts.chrom2] + contacts.pos2 // side
+    return pair_keys(np.minimum(x, y), np.maximum(x, y))
+
+
+def _links(model: Structure, laid_out: Contacts) -> Links:
+    """An end of unknown phase is on its chain or the next."""
+    chains = np.arange(len(laid_out.names))
+    homes = np.column_stack([np.tile(chains, 2), np.append(chains, np.minimum(chains + 1, chains[-1]))])
+    home = np.stack([laid_out.chrom1, laid_out.chrom2]) + len(chains) * _unknown(laid_out)
+    return Links(model, homes, home, np.stack([laid_out.pos1, laid_out.pos2]), laid_out.count)
+
+
+def _unknown(laid_out: Contacts) -> np.ndarray:
+    if laid_out.phase1 is None:
+        return np.zeros((2, 1), bool)
+    return np.array([laid_out.phase1, laid_out.phase2]) == -1

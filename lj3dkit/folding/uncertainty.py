@@ -1,0 +1,86 @@
+"""The error to expect of a cell's model, overall and at each bead, from how far other folds of it stray."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from lj3dkit.analysis.superposition import normalised, superpose
+from lj3dkit.genome import Bins
+from lj3dkit.structure import Ensemble, Structure, refined
+
+# Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
+OF_THE_MODEL = (2.5, 0.9, 0.2, 0.15)
+OF_A_BEAD = (1.0, 2.5, 0.7, 0.15, 0.15)
+MOST_COMPARED = 50
+NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
+CHAIN_SUPPORT = 0.2  # what its chain does for a bead, as a share of the mean bead's contacts
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
+    """Squared distances at each bead, in radii of gyration. They cover beads without contacts too."""
+
+    bins: Bins
+    replicates: np.ndarray  # the mean, from the selected model to the others
+    halves: np.ndarray  # (2, beads): from it to the fold of each half of the contacts
+    between_halves: np.ndarray
+
+    @classmethod
+    def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure]) -> "Agreement":
+        bins, model = ensemble.bins, normalised(ensemble.xyz[selected])
+        others = np.delete(ensemble.xyz[:MOST_COMPARED], min(selected, MOST_COMPARED - 1), axis=0)
+        replicates = np.mean([_squared(superpose(other, model) - model) for other in others], axis=0)
+        # A coarse fold lacks the model's detail, which is no disagreement.
+        outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model)
+        first, second = (superpose(refined(half.bins, half.xyz, bins), outline) for half in halves)
+        strayed = np.stack([_squared(first - outline), _squared(second - outline)])
+        return cls(bins, replicates, strayed, _squared(superpose(second, first) - first))
+
+    @cached_property
+    def error(self) -> float:
+        """The expected RMSD from the true structure. No two shapes differ by more than √2."""
+        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms()))))
+
+    def per_bead(self, support: np.ndarray, distant: np.ndarray) -> np.ndarray:
+        """`error` shared among the beads, given their contacts and those of them that are distant."""
+        variance = np.dot(OF_A_BEAD, self.bead_terms(support, distant))
+        return self.error * np.sqrt(variance / variance.mean())
+
+    def model_terms(self) -> list[float]:
+        """One half may misfold where all the contacts would not, so the nearer one has a term of its own."""
+        return [self._bead_size, self.replicates.mean(), self.halves.mean(axis=1).min(), self.between_halves.mean()]
+
+    def bead_terms(self, support: np.ndarray, distant: np.ndarray) -> list[np.ndarray]:
+        def loose(contacts: np.ndarray) -> np.ndarray:
+            return self._bead_size / (CHAIN_SUPPORT + contacts / (contacts.mean() or 1))
+
+        return [
+            np.full(len(self.bins), self._bead_size),
+            loose(self._smoothed(distant, NEARBY)),
+            loose(support),
+            self._smoothed(self.replicates, AROUND),
+            np.min([self._smoothed(half, AROUND) for half in self.halves], axis=0),
+        ]
+
+    @property
+    def _bead_size(self) -> float:
+        """Squared, up to a factor. No fold shows what lies within a bead, so no comparison of folds can."""
+        return len(self.bins) ** (-2 / 3)
+
+    def _smoothed(self, values: np.ndarray, reach: int) -> np.ndarray:
+        bead, chain, total = np.arange(len(values)), self.bins.chain, np.append(0, values.cumsum())
+        first = np.maximum(bead - reach, self.bins.offsets[chain])
+        last = np.minimum(bead + reach + 1, self.bins.offsets[chain + 1])
+        return (total[last] - total[first]) / (last - first)
+
+
+def _blurred(model: Structure, coarse: Bins) -> np.ndarray:
+    """With no more detail than `coarse` can hold."""
+    bead = coarse.bead_at(model.bins.chain, model.bins.start)
+    means = np.column_stack([np.bincount(bead, axis) for axis in model.xyz.T]) / np.bincount(bead)[:, None]
+    return refined(coarse, means, model.bins)
+
+
+def _squared(offsets: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", offsets, offsets)
