@@ -32,7 +32,9 @@ def match_loci(structure: Structure, reference: Structure) -> Matched:
     """
     bins = reference.bins
     found = [chains_named(name, bins.names, structure.bins) for name in bins.names]
-    chain = np.array([chains[0] if len(chains) == 1 else -1 for chains in found])[bins.chain]
+    # Of two copies with arbitrary labels, the one that fits better stands for a reference's only one.
+    free = {a for name, (a, _) in paired_chains(structure.bins.names).items() if name in structure.arbitrary_copies}
+    chain = np.array([each[0] if len(each) == 1 or free.intersection(each[:1]) else -1 for each in found])[bins.chain]
     beads = np.flatnonzero(chain >= 0)
     beads = beads[covered(structure.bins, chain[beads], bins.centre[beads])]
     if not len(beads):

@@ -80,7 +80,7 @@ class Job:
 
     def filled(self, word: str, **files: Path) -> str:
         """`word` with its {placeholders} replaced, once. Other braces stay."""
-        bases = int(self.dataset.resolution)
+        bases = int(self.dataset.resolution or 0)
         values = self.point | {"seed": self.seed, "threads": self.suite.threads, "suite": self.suite.folder} | files
         values |= {"resolution": bases, "resolution_kb": f"{bases / 1e3:g}", "resolution_mb": f"{bases / 1e6:g}"}
         return re.sub(r"\{([\w.-]+)\}", lambda found: as_word(values.get(found[1], found[0])), word)
@@ -102,6 +102,8 @@ def make_jobs(suite: Suite, path: Path, output: Path) -> list[Job]:
             raise InputError(f"{path}, [methods.{name}]: {error}") from None
     for (dataset_name, dataset), (name, method) in product(_conditions(suite, path), methods.items()):
         if method.datasets is None or dataset_name in method.datasets:
+            if dataset.resolution is None and not method.is_fold:
+                raise InputError(f"{path}, [datasets.{dataset_name}]: give a `resolution`, which {name} cannot choose")
             obstacle = _obstacle(dataset, path) or _obstacle(method, path)
             seeds = method.seeds or (1 if method.structure else suite.seeds)
             for point, seed in product(_points(method), seeds if isinstance(seeds, list) else range(1, seeds + 1)):
@@ -128,7 +130,7 @@ def _located(parameters: dict[str, Any], suite: Suite) -> dict[str, Any]:
 def _conditions(suite: Suite, path: Path) -> Iterator[tuple[str, Dataset]]:
     for name, dataset in suite.datasets.items():
         try:
-            resolution = parse_size(dataset.resolution)
+            resolution = None if dataset.resolution is None else parse_size(dataset.resolution)
             for options in (dataset.read, *({"region": region} for region in dataset.regions.values())):
                 _ = ReadOptions.given(options).window
             if dataset.test and Fingerprint.of(dataset.test).digest == Fingerprint.of(dataset.contacts).digest:

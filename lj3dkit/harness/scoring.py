@@ -1,6 +1,7 @@
 """The structures that a job produced, and their scores."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from lj3dkit.harness.programs import output_path
 from lj3dkit.registry import BUILT_IN, Registry
 
 
-def score(job: Job, data: Data) -> list[dict[str, float]]:
+def score(job: Job, data: Data) -> list[dict[str, Any]]:
     """The scores of the selected model, and then, if the suite asks for them, those of the others."""
     lone = data.train.names[0] if len(data.train.names) == 1 else None
     models = _baseline(job, data) if job.method.baseline else read_models(job, lone)
@@ -34,7 +35,14 @@ def score(job: Job, data: Data) -> list[dict[str, float]]:
             if region := ReadOptions(region=text).window:
                 row[f"{name}_size"], row[f"{name}_straightness"] = region_shape(model, region)
         rows.append(row)
-    return rows
+    return [rows[0] | _stated(job), *rows[1:]] if job.method.is_fold else rows
+
+
+def _stated(job: Job) -> dict[str, Any]:
+    """What a fold says of itself, to set beside what it scores."""
+    summary = load_result(output_path(job).parent).summary
+    findings = "; ".join(finding["name"] for finding in summary.get("findings", ()))
+    return {key: summary.get(key) for key in ("verdict", "expected_error", "misfit")} | {"findings": findings}
 
 
 def added_columns(plugins: Iterable[str], columns: Iterable[str]) -> list[str]:
@@ -54,7 +62,7 @@ def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
 
 def _baseline(job: Job, data: Data) -> list[Structure]:
     """Shapes that know nothing of the contacts. Their bonds are as long as the suite's `within`, or else 1."""
-    chromosomes, resolution = data.train.chromosomes, int(job.dataset.resolution)
+    chromosomes, resolution = data.train.chromosomes, int(job.dataset.resolution or 0)
     diploid = data.reference and data.train.phase1 is not None
     bins = data.reference.bins if data.reference and diploid else Bins.regular(chromosomes, resolution)
     bond = job.suite.within or 1.0

@@ -33,7 +33,7 @@ class _Section(msgspec.Struct, forbid_unknown_fields=True, omit_defaults=True, k
 
 
 class Dataset(_Section):
-    resolution: str | int
+    resolution: str | int | None = None  # None leaves it to each fold
     contacts: str | None = None
     read: dict[str, Any] = {}
     simulate: dict[str, Any] | None = None

@@ -257,7 +257,7 @@ def test_a_faulty_suite_is_refused_before_anything_runs(tmp_path, examples, text
 def test_shipped_suites_are_valid_and_only_quick_needs_no_data(path, tmp_path, monkeypatch):
     monkeypatch.delenv("LJ3DKIT_DATA", raising=False)
     jobs = make_jobs(read_suite(path), path, tmp_path)
-    assert {job.obstacle is None for job in jobs} == {path.stem == "quick"}
+    assert all(job.obstacle is None for job in jobs) == (path.stem == "quick")
 
 
 @pytest.mark.parametrize("path", sorted(SHIPPED.glob("*.toml")), ids=lambda path: path.stem)

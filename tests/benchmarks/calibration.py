@@ -1,0 +1,149 @@
+"""Fits the verdict's constants to random cells of known structure, none of which is in the suite `verdict`.
+
+python tests/benchmarks/calibration.py FOLDER [CASES]
+
+Run it when the default method changes. FOLDER keeps the folds, so delete it then.
+"""
+
+import pickle
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+from measure import PUBLIC
+from scipy.optimize import least_squares, minimize
+from verdict import true_errors
+
+import lj3dkit
+from lj3dkit.folding.assess import assess
+from lj3dkit.folding.build import build
+from lj3dkit.folding.clean import clean
+from lj3dkit.folding.layout import lay_out
+from lj3dkit.folding.prediction import is_distant, predict, usual_terms
+from lj3dkit.folding.read import read
+from lj3dkit.folding.select import select
+from lj3dkit.folding.uncertainty import Agreement
+from lj3dkit.registry import Registry
+from lj3dkit.settings import make_settings
+from lj3dkit.simulation.sampling import add_false_contacts
+
+REAL = {"haploid": "es1/train90", "phased": "gm11/train90-phased10", "unphased": "gm11/train90-unphased"}
+HAPLOID, DIPLOID = "data/stevens2017/Cell_1.model_5.nucle3d.gz", "bench/gm11/published.3dg.gz"
+read_structure, read_contacts = cache(lj3dkit.read_structure), cache(lj3dkit.read_contacts)
+
+
+def draw_case(number):
+    """What kind of cell it is, its truth, its contacts and the options of its fold."""
+    rng, kind = np.random.default_rng([number, 1]), ("haploid", "unphased", "phased", "haploid", "unphased")[number % 5]
+
+    def any_of(*choices):
+        return choices[rng.integers(len(choices))]
+
+    def between(low, high):
+        return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+    copies, false = 1 if kind == "haploid" else 2, any_of(0, 0, 0, 0, 0, 0.03, 0.1, 0.2, 0.35, 0.5)
+    source = rng.choice(["simulated", "drawn", "real"], p=[0.55, 0.15, 0.3] if copies == 1 else [0.74, 0.08, 0.18])
+    faults = {"false_rate": false, "duplicates": any_of(0, 0, 0, 1), "uneven": any_of(0, 0, 0.4, 0.8)}
+    faults |= {"phased": any_of(0.03, 0.1, 0.1, 0.4, 1) if kind == "phased" else 0}
+    faults |= {"doublet": any_of(0.5, 0.5, 0.3, 0.2) if rng.random() < 0.16 and source != "real" else 0}
+    if source == "simulated":
+        count, length = any_of(2, 3, 4, 4, 6, 8, 12), any_of(50, 80, 120)
+        depth = int(np.clip(0.75 * count * length * copies * between(3, 200), 1000, 150_000))
+        cell = {"length": f"{length}Mb", "resolution": any_of("100kb", "200kb"), "within": any_of(None, None, 1.5, 3)}
+        cell |= {"ploidy": copies, "sex": any_of("female", "female", "male") if copies == 2 else "female"}
+        truth, contacts = lj3dkit.simulate(count, depth=depth, seed=10_000 + number, **cell, **faults)
+    elif source == "drawn":
+        truth = read_structure(PUBLIC / (HAPLOID if copies == 1 else DIPLOID))
+        within, depth = any_of(2, 3) * lj3dkit.bond_length(truth), int(copies**2 * between(3000, 120_000 / copies))
+        contacts = lj3dkit.draw_contacts(truth, depth, within=within, seed=10_000 + number, **faults)
+    else:
+        truth = read_structure(PUBLIC / "bench" / REAL[kind].split("/")[0] / "published.3dg.gz")
+        chosen = any_of(None, None, None, tuple(f"chr{n}" for n in rng.choice(range(1, 20), any_of(4, 8), False)))
+        contacts = read_contacts(PUBLIC / f"bench/{REAL[kind]}.pairs.gz", **{"chrom": chosen} if chosen else {})
+        contacts = contacts.split(between(0.2 if chosen else 0.03, 1), rng)[0]
+        contacts = add_false_contacts(contacts, false / (1 - false), number)
+    options = {"resolution": "1Mb"} if rng.random() < 0.12 else {}
+    return {"kind": kind, "source": str(source), **faults}, truth, contacts, options
+
+
+def folded(contacts, **options):
+    reading = read(contacts, make_settings(**options), Registry())
+    cleaned = clean(reading.contacts, reading.recipe)
+    layout = lay_out(cleaned.contacts, reading.recipe, reading.is_cell)
+    built = build(layout, reading.recipe, 1, False)
+    selected = select(built.models, reading.recipe, 1)
+    assessed = assess(layout, built, selected, cleaned.found, not reading.is_cell)
+    kept = {"copies": layout.copies, "folded": layout.contacts, "halves": built.halves, "cleaning": cleaned.found}
+    return SimpleNamespace(**vars(assessed), **kept, selected=selected)
+
+
+def stored_case(folder, number):
+    if not (path := Path(folder, f"{number}.pickle")).exists():
+        about, truth, contacts, options = draw_case(number)
+        case = folded(contacts, seed=number, **options)
+        model = replace(case.ensemble[case.selected], arbitrary_copies=case.copies.arbitrary)
+        case.true, case.beads, case.errors = true_errors(model, truth)
+        path.write_bytes(pickle.dumps(SimpleNamespace(**vars(case), **about)))
+    return pickle.loads(path.read_bytes())
+
+
+def terms_of(case):
+    """None for a case that the folds cannot measure."""
+    if case.doublet or case.copies.found.get("blend") or not case.halves:
+        return None
+    bins, halves = case.ensemble.bins, [half.structure for half in case.halves]
+    agreement = Agreement.of(case.ensemble, case.selected, halves)
+    distant = case.contacts[is_distant(case.contacts)].binned(bins).per_bead(len(bins))
+    return SimpleNamespace(
+        true=case.true,
+        squares=case.errors**2 / np.mean(case.errors**2),
+        model=agreement.model_terms(),
+        beads=np.array(agreement.bead_terms(case.ensemble.values["support"], distant))[:, case.beads],
+        usual=usual_terms(case.folded, halves[0].bins),
+        held_out=predict([(half.structure, half.unseen, half.seen) for half in case.halves]),
+        is_real=case.source == "real",
+    )
+
+
+def fit_model(cases):
+    terms, true = np.array([case.model for case in cases]), np.array([case.true for case in cases])
+
+    def misses(factors):
+        return np.log(np.sqrt(terms @ factors) / true)[true < 0.7]
+
+    factors = least_squares(misses, np.ones(terms.shape[1]), bounds=(0, np.inf), loss="soft_l1", f_scale=0.2).x
+    stated = np.sqrt(terms @ factors)
+    print("OF_THE_MODEL", factors.round(2))
+    print("CELL_LIMITS must lie under", *(f"{stated[true > limit].min():.3f}" for limit in (0.25, 0.6)))
+    print(f"and the first over {np.quantile(stated[true < 0.15], 0.8):.3f}")
+
+
+def fit_beads(cases):
+    terms, squares = np.array([case.beads for case in cases]), np.array([case.squares for case in cases])
+
+    def surprise(logs):
+        variance = np.exp(np.append(0, logs)) @ terms
+        variance /= variance.mean(axis=1, keepdims=True)
+        return np.mean(squares / variance + np.log(variance))
+
+    print("OF_A_BEAD", np.exp(np.append(0, minimize(surprise, np.zeros(terms.shape[1] - 1)).x)).round(2))
+
+
+def fit_usual(cases):
+    terms, errors = np.array([case.usual for case in cases]), np.log([case.held_out.error for case in cases])
+    weight = np.array([3 if case.is_real else 1 for case in cases])  # real cells are what the figure is for
+    found = least_squares(lambda factors: weight * (terms @ factors - errors), np.zeros(terms.shape[1]), loss="soft_l1")
+    print("USUAL", found.x.round(2))
+
+
+if __name__ == "__main__":
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    numbers = range(int(sys.argv[2]) if len(sys.argv) > 2 else 300)
+    cases = [terms for number in numbers if (terms := terms_of(stored_case(sys.argv[1], number)))]
+    fit_model(cases)
+    fit_beads([case for case in cases if case.true < 0.4])
+    fit_usual([case for case in cases if case.true < 0.5 and case.held_out and case.held_out.contacts >= 50])
