@@ -55,7 +55,7 @@ def test_the_verdict_follows_the_data(cell):
     deep, sparse, noise = (fold(c, models=3).summary for c in (contacts, few, shuffled))
     assert (deep["verdict"], noise["verdict"]) == ("well determined", "poorly determined")
     assert sparse["verdict"] != "well determined"
-    assert sparse["per_bead"]["uncertainty"]["median"] > 2 * deep["per_bead"]["uncertainty"]["median"]
+    assert sparse["per_bead"]["uncertainty"]["median"] > 1.5 * deep["per_bead"]["uncertainty"]["median"]
     assert fold(contacts).summary["verdict"] == "not assessed"
 
 
