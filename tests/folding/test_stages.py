@@ -166,7 +166,9 @@ def test_the_kit_verifies_capabilities_and_stages(bases, members, cause):
 
 
 def test_a_constraint_written_for_the_first_release_still_gets_its_reference(tmp_path):
-    body = "is_constraint = True\n    def terms(self, level): yield Field(lambda d: d / radius_of_gyration(level.xyz), 500)"
+    body = (
+        "is_constraint = True\n    def terms(self, level): yield Field(lambda d: d / radius_of_gyration(level.xyz), 50)"
+    )
     free, held = (
         lj3dkit.fold(CELL, **QUICK | more).summary["energy"]
         for more in ({}, {"plugins": plugin(tmp_path, "energy", body), "add": "mine"})

@@ -28,11 +28,12 @@ class ExcludedVolume:
     shortest: float = lj3dkit.parameter(0.3, "The share of cis contacts that measure detection.", above=0, most=1)
     usual: float = lj3dkit.parameter(20.0, "So many more are taken as seen at the usual rate.", above=0)
     tolerance: float = lj3dkit.parameter(0.1, "This much of the log of a chain's detection is ignored.", least=0)
+    fewest: int = lj3dkit.parameter(0, "Fewer beads cost more in proportion, or contacts would crush them.", least=0)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
         count = np.abs(level.pairs.weight)
         seen = level.pairs.weighted(np.minimum(count, count**self.power)).per_bead(len(level.bins))
-        k = self.cost * (1 + self.per_contact * seen.mean())
+        k = self.cost * (1 + self.per_contact * seen.mean()) * max(1, self.fewest / len(level.bins))
         size = 1 + self.visibility * (np.minimum(seen / (seen.mean() or 1), 4) - 1)
         if self.detection:
             key = ("detection", self.shortest, self.usual)
