@@ -32,7 +32,8 @@ def saved(tmp_path):
 def listing(row, rows=CELL, header=""):
     """a and b are chromosomes, p and q positions; k is one of three cells, and m one of two."""
     fields = (
-        {"a": a, "p": x + 1, "b": b, "q": y + 1, "n": n, "k": n % 3, "m": n % 2} for n, (a, x, b, y) in enumerate(rows)
+        {"a": a, "x": x, "y": y, "p": x + 1, "b": b, "q": y + 1, "n": n, "k": n % 3, "m": n % 2}
+        for n, (a, x, b, y) in enumerate(rows)
     )
     return header + "".join(row.format_map(each) + "\n" for each in fields)
 
@@ -50,6 +51,7 @@ def depths(path, **options):
         ("chr1 pos1 chr2 pos2 Plate well\n", "{a} {p} {b} {q} {k} {m}", ["plate", "6"], "1_1", 6),
         ("chr1 pos1 chr2 pos2 cell\n", "{a} {p} {b} {q} {k}", None, "1", 3),
         ("chr1 pos1 chr2 pos2 bc1 bc2\n", "{a} {p} {b} {q} ACGTAC{k} GGTTAA{m}", None, "ACGTAC1_GGTTAA1", 6),
+        ("", "{a} {x} {p} {b} {y} {q} r{n} 60 60 + - ACGTAC{k} GGTTAA{m} HIC_7 9", None, "ACGTAC1_GGTTAA1", 6),
         ("", "ACGTACGTACGT-{k}:r{n} {a} {p} {b} {q} + -", None, "ACGTACGTACGT-1", 3),
     ],
 )
@@ -57,6 +59,14 @@ def test_cells_by_one_column_or_several(saved, header, row, column, cell, step):
     path = saved(listing(row, header=header))
     assert rows_of(read_contacts(path, cell=cell, cell_column=column)) == CELL[1::step]
     assert list(depths(path, cell_column=column).values()) == [len(CELL) / step] * step
+
+
+def test_thousands_of_cells_in_any_order_but_not_thousands_of_reads(saved):
+    rows = CELL * 100
+    with pytest.raises(InputError, match="holds 3,000 cells in column 5"):
+        read_contacts(saved("".join(f"{a} {x} {b} {y} well{n % 3000}\n" for n, (a, x, b, y) in enumerate(rows))))
+    reads = "".join(f"V30L1C{n // 2} {a} {x + 1} {b} {y + 1}\n" for n, (a, x, b, y) in enumerate(rows))
+    assert rows_of(read_contacts(saved(reads))) == CELL
 
 
 def test_a_cell_column_can_be_denied_or_mistaken(saved):
@@ -126,6 +136,13 @@ def test_midpoints(saved):
 def test_bins_counted_on_each_chromosome(saved):
     path = saved("".join(f"{a} {x // WIDTH} {b} {y // WIDTH} {n}\n" for (a, x, b, y), n in pixels(CELL).items()))
     assert pixels_of(read_contacts(path, format="chromosome-bins", resolution=WIDTH)) == pixels(CELL)
+
+
+def test_bins_with_one_chromosome_column(saved):
+    path = saved("".join(f"{a} {x // WIDTH} {y // WIDTH} {n}\n" for (a, x, _, y), n in pixels(CIS).items()))
+    with pytest.raises(InputError, match="--format chromosome-bins"):
+        read_contacts(path)
+    assert pixels_of(read_contacts(path, format="chromosome-bins", resolution=WIDTH)) == pixels(CIS)
 
 
 def test_bins_counted_across_the_genome(saved):

@@ -1,12 +1,14 @@
 """Which columns of a table name its cells."""
 
 import re
-from itertools import groupby
+from collections import Counter
+from itertools import islice
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.layouts import Columns, plain_name
 from lj3dkit.io.contacts.reader import ContactFile
-from lj3dkit.io.text import is_number
+from lj3dkit.io.contacts.rows import NO_CELL
+from lj3dkit.io.text import is_comment, is_number, split
 from lj3dkit.io.tracks import listed
 
 BARCODE_FIRST = re.compile(r"([ACGTN]{10,}(?:-\d+)?)[:_].+")  # in the name of a read
@@ -15,11 +17,12 @@ _BARCODE_HEADER = re.compile(r"(barcode|cb|bc)[12]?")
 _OTHER_HEADER = re.compile(r"read|qname|type|strand|seq|sam[12]|cigar|umi|frag|side|^(ub|rx|x[ab]|md|sa)[12]?$")
 _BARCODE = re.compile(r"([ACGTN]{6,24}[-+_,.]?){1,3}\d*")
 _NOT_A_CELL = re.compile(
-    r"\W*|[a-z]{2}|cis|trans|int(ra|er).*|true|false|\d-\d|hic_.*"  # marks and kinds of contact
+    r"\W*|\d+,\d+|[a-z]{2}|cis|trans|int(ra|er).*|true|false|\d-\d|hic_.*"  # marks and kinds of contact
     r"|(r|read|[sed]rr\d+)\W?\d+\b.*|(.*:){3}.*|[\da-f]{8}-[\da-f]{4}-.*",  # reads, which may have several rows
     re.IGNORECASE,
 )
-_ROWS_OF_A_READ = 20  # a read of many fragments has fewer, on average
+_FEW_NAMES, _ROWS_TO_JUDGE = 20, 30_000
+_USUAL_ROWS_OF_A_READ, _MOST_ROWS_OF_A_READ = 3, 50
 
 
 def with_cells(file: ContactFile, columns: Columns) -> tuple[list[str], str | None]:
@@ -62,22 +65,29 @@ def _found(file: ContactFile, header: list[str], roles: list[str]) -> list[int]:
         return named[:1]
     words = {column: file.head.sample(column) for column in free}
     found = [column for column in free if _BARCODE_HEADER.fullmatch(free[column])] or [
-        column for column in free if not _OTHER_HEADER.search(free[column]) and _are_cells(words[column], column == 0)
+        column for column in free if not _OTHER_HEADER.search(free[column]) and _are_cells(file, column)
     ]
     # Each end of a read pair may carry the one barcode.
     return found[:1] + [c for c in found[1:] if 2 * sum(map(str.__eq__, words[c], words[found[0]])) <= len(words[c])]
 
 
-def _are_cells(words: list[str], may_be_reads: bool) -> bool:
-    """Barcodes, or words that repeat. Numbers may be those of reads, whose rows lie together and are few."""
-    distinct = set(words) - {"."}
-    if not distinct or any(_NOT_A_CELL.fullmatch(word) or (is_number(word) and not may_be_reads) for word in distinct):
+def _are_cells(file: ContactFile, column: int) -> bool:
+    """Barcodes, or words that repeat more than the names of reads do. Only the first column may hold numbers."""
+    words = file.head.sample(column)
+    distinct = set(words) - NO_CELL
+    if not distinct or any(_NOT_A_CELL.fullmatch(word) or (column and is_number(word)) for word in distinct):
         return False
     if all(map(_BARCODE.fullmatch, distinct)):
         return True
-    if any(map(is_number, distinct)):
-        return len(list(groupby(words))) > len(distinct) or len(words) >= _ROWS_OF_A_READ * len(distinct)
-    return len(set(words)) < len(words)
+    if len(distinct) <= _FEW_NAMES:
+        return len(set(words)) < len(words)
+    if file.columns:
+        words = list(map(str, next(iter(file.columns([column])))[0][:_ROWS_TO_JUDGE]))
+    else:
+        lines = (line for _, line in islice(file.lines(), _ROWS_TO_JUDGE) if not is_comment(line))
+        words = ["".join(split(line, file.head.separator)[column : column + 1]) for line in lines]
+    rows = Counter(word for word in words if word not in NO_CELL)
+    return rows.total() > _USUAL_ROWS_OF_A_READ * len(rows) or max(rows.values()) > _MOST_ROWS_OF_A_READ
 
 
 def _have_barcodes(reads: list[str]) -> bool:

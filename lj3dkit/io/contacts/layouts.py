@@ -25,7 +25,7 @@ _PATTERNS = {
         "phase": r"[01.]",
         "allele": r"[0-3]-[0-3]",
         "cigar": r"(\d+[MIDNSHP=X])+|[-*]",
-        "word": r"(?!(" + _NUMBER + r"|[-+])$).+",
+        "word": r"(?!(" + _NUMBER + r"|[-+]|-?\d[\d,.'\s]*)$).+",
     }.items()
 }
 # Headers by role, as `plain_name`s. {} stands for 1 and 2, or for a and b.
@@ -70,6 +70,8 @@ def fits(roles: list[str], fields: list[str]) -> bool:
     if not all(pattern.fullmatch(field) for role, field in pairs if (pattern := _PATTERNS.get(role.rstrip("12")))):
         return False
     named = dict(pairs)
+    if "chr" in named.get("chrom1", "").lower() and named.get("chrom2", "").isdecimal():  # a bin, more likely
+        return False
     return all(float(named[f"start{end}"]) <= float(named[f"end{end}"]) for end in "12" if f"end{end}" in named)
 
 

@@ -19,6 +19,7 @@ from lj3dkit.sizes import format_size
 
 SURE_PHASE = 0.75  # the probability from which a state counts as known
 _STATES = ("p00", "p01", "p10", "p11")
+_TOTAL = re.compile(r"(grand )?total:?|sum", re.IGNORECASE)  # a spreadsheet's last row
 _PHASES = {"0": 0, "1": 1, ".": -1, "!": -1, "": -1, "-1": -1, "0.0": 0, "1.0": 1, "nan": -1}
 
 
@@ -106,7 +107,12 @@ def _ends(block: Block, which: int, grid: Grid | None, base: int, lone_name: str
 def _chromosomes(block: Block, which: int) -> Labels:
     column = block.columns.get(f"chrom{which}") or block.columns["chrom"]
     for index, name in enumerate(column.words):
-        if name in (*MISSING, "<NA>") or SPREADSHEET_ERROR.match(name) or not name.isprintable():
+        if (
+            name in (*MISSING, "<NA>")
+            or _TOTAL.fullmatch(name)
+            or SPREADSHEET_ERROR.match(name)
+            or not name.isprintable()
+        ):
             block.refuse(column.codes == index, f"{quoted(name)} is not a chromosome name")
     # Spreadsheets and data frames turn the name 1 into 1.0.
     return Labels([re.sub(r"^(\d+)\.0$", r"\1", name) for name in column.words], column.codes)

@@ -104,7 +104,8 @@ def _whole_positions(block: Block) -> Block:
 def _refuse_lost_column(table: Table, layout: str) -> None:
     """A table that lost a column can look like a narrower layout."""
     roles = layout.split()
-    if any(role not in roles for role in named_roles(table.header) if role[:-1] in ("chrom", "end")):
+    named = {role for role in named_roles(table.header) if role[:-1] in ("chrom", "end")}
+    if named - {*roles} or len(named & {"chrom1", "chrom2"}) == 1:
         raise table.error(0, f"the header ({quoted(' '.join(table.header))}) lacks a chromosome or position column")
     rows = [row.fields for row in table.rows if fits(roles, row.fields)]
     places = {r: {float(row[c]) for row in rows} for c, r in enumerate(roles) if r[:-1] in ("pos", "start", "end")}

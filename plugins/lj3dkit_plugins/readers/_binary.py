@@ -51,7 +51,7 @@ def check_weights(file: ContactFile, stored: Sequence[str]) -> None:
     """Make sure of the weights that were asked for, and say that they are applied."""
     if (name := file.options.weights) and name not in stored:
         raise InputError(f"{file.path} has no weights called {name!r}; it has {reading.listed(stored) or 'none'}")
-    file.notes += [f"The stored weights {name!r} are applied; --balance none reads raw counts."] if name else []
+    file.notes += [f"The stored weights {name!r} are applied."] if name else []
 
 
 def best_weights(weights: Mapping[str, np.ndarray]) -> str | None:

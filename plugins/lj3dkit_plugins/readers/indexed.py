@@ -37,7 +37,7 @@ class Ramani(reading.TableReader):
         return 1.1 * super().sniff(file)  # normalised counts of 1.0 would pass for positions
 
     def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
-        named = re.search(r"_(\d{4,9})\.matrix", file.path.name)
+        named = re.search(r"_(\d{4,9})\.matrix", file.path.name.lower())
         width = _width(file, int(named[1]) if named else file.resolution)
         for block in super().blocks(file, roles):
             for end in "12":

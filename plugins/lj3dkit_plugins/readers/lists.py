@@ -16,7 +16,7 @@ _JUICER_LONG = f"{_JUICER} mapq1 cigar sequence mapq2 cigar sequence ..."
 _HIC_PRO = "read chrom1 pos1 strand chrom2 pos2 strand"
 _HIC_PRO_LONG = f"{_HIC_PRO} integer fragment fragment mapq1 mapq2"
 _NCC_END = "chrom{0} pos{0} reverse_pos{0} integer integer orientation{0}"
-_DIP_C_ROW = re.compile(r'"?[^\s,;"]+,\d+,[01.]"?[\s,;]+"?[^\s,;"]+,\d+,[01.]"?[\s,;]*')
+_DIP_C_ROW = re.compile(r'(?=.*[,;])("?[^\s,;"]+[\s,;"]+\d+[\s,;"]+[01.]([\s,;"]+|$)){2}')
 
 
 class TwoColumn(TableReader):
@@ -110,7 +110,7 @@ class DipC(TableReader):
 
     def sniff(self, file: ContactFile) -> float:
         are_legs = [bool(_DIP_C_ROW.fullmatch(line.strip())) for _, line in file.top if not reading.is_comment(line)]
-        return reading.BY_NAMES if sum(are_legs) >= max(1, len(are_legs) // 2) else super().sniff(file)
+        return 1.2 * reading.BY_PATTERN if sum(are_legs) >= max(1, len(are_legs) // 2) else super().sniff(file)
 
     def stream(self, file: ContactFile) -> Stream:
         return super().stream(replace(file, blanks=",;\t"))

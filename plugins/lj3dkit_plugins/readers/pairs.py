@@ -10,6 +10,7 @@ from lj3dkit.reading import POINTS, Block, Columns, ContactFile, Stream
 
 _RESERVED = ["other", *POINTS.split()]
 _UNIQUE = ("UU", "UR", "RU", ".", "")
+_PAIR_TYPE = re.compile(r"[A-Za-z]{2}|\.?")
 _MOST_FRAGMENTS = 2_000_000  # of one chromosome, with a four-base cutter
 
 
@@ -51,6 +52,7 @@ class FourDn(reading.TableReader):
     def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
         for block in super().blocks(file, roles):
             if kinds := block.columns.get("pair_type"):
+                block.refuse(kinds.map(lambda kind: not _PAIR_TYPE.fullmatch(kind)), "a pair type must be two letters")
                 block.rejected["marked as duplicate"] = kinds.map(lambda kind: kind.upper() == "DD")
                 block.rejected["not mapped uniquely"] = kinds.map(lambda kind: kind.upper() not in _UNIQUE)
             # `pairtools phase` maps to both haplotypes at once, so a sound end that fits both has MAPQ 0.

@@ -27,7 +27,9 @@ class Sprite:
 
 
 def _reads(line: str) -> list[str]:
-    return re.findall(r'(?:\[[^\]\t]*\]|[^\s,;"])+', line)[1:]
+    """The fields after the cluster's name, if it has one."""
+    fields = re.findall(r'(?:\[[^\]\t]*\]|[^\s,;"])+', line)
+    return fields if fields and "chr" in fields[0].lower() and _READ.fullmatch(fields[0]) else fields[1:]
 
 
 def _pairs(file: ContactFile) -> Iterator[tuple[str, ...]]:

@@ -9,8 +9,8 @@ from lj3dkit import InputError, reading
 from lj3dkit.reading import Block, Columns, ContactFile, Intervals, Stream
 
 _ROLES = ["pos1", "pos2", "count"]
-_MATRIX = re.compile(r"(.*?)(_iced)?\.matrix(\.\w+)?")
-_PER_CHROMOSOME = re.compile(r".+_(chr[^\W_]+)\.(txt|[tc]sv)(\.\w+)?")
+_MATRIX = re.compile(r"(.*?)(_iced)?\.matrix(\.\w+)?", re.IGNORECASE)
+_PER_CHROMOSOME = re.compile(r".+_(chr[^\W_]+)\.(txt|[tc]sv)(\.\w+)?", re.IGNORECASE)
 _MOST_BINS, _LONGEST_CHROMOSOME = 5_000_000, 5 * 10**9
 
 
