@@ -93,6 +93,17 @@ def split_copies(names: Sequence[str]) -> list[tuple[str, int]]:
     ]
 
 
+def named_copies(names: Sequence[str]) -> list[tuple[str, int]]:
+    """As `split_copies`; but beside paired chromosomes, a lone `chrXb` is a copy too, as in a male."""
+    copies = split_copies(names)
+    if all(haplotype < 0 for _, haplotype in copies):
+        return copies
+    lone = (haplotype < 0 and copy_name(f"{name[:-1]}.{name[-1:]}") == name for name, haplotype in copies)
+    return [
+        (c[0][:-1], COPY_SUFFIXES.index(c[0][-1])) if is_lone else c for c, is_lone in zip(copies, lone, strict=True)
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class Bins:
     """The locus of every bead. Chain `c` holds beads `offsets[c]` to `offsets[c + 1]`, ascending along the genome."""

@@ -3,6 +3,7 @@
 # ruff: noqa: F401
 from lj3dkit.genome import name_key, species_of
 from lj3dkit.io.contacts.assemblies import assembly_sizes, read_chrom_sizes
+from lj3dkit.io.contacts.cell_columns import with_cells
 from lj3dkit.io.contacts.grid import Pixels, common_step, fill_their_range, lone_bins, pixel_stream, read_bins
 from lj3dkit.io.contacts.layouts import INTERVALS, POINTS, Columns, misfit, named_columns, named_roles
 from lj3dkit.io.contacts.lists import block_stream, row_stream

@@ -10,7 +10,7 @@ from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.polymer import radial_position
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, split_copies
+from lj3dkit.genome import COPY_SUFFIXES, named_copies
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.structure import Structure
 
@@ -61,7 +61,7 @@ def write_bedgraph(
     bins, values = structure.bins, named_values(structure, name)
     if name == "radial":  # no contact places these beads
         values = np.where(unmapped_beads(structure), np.nan, values)
-    copies = [(chain, -1) for chain in bins.names] if copy == "both" else split_copies(bins.names)
+    copies = [(chain, -1) for chain in bins.names] if copy == "both" else named_copies(bins.names)
     if copy not in (*COPY_SUFFIXES, "mean", "both") and any(haplotype >= 0 for _, haplotype in copies):
         raise InputError("this structure has two copies of its chromosomes; choose --copy a, b, mean or both")
     chosen: dict[str, list[np.ndarray]] = {}

@@ -108,6 +108,14 @@ def test_copies_in_any_spelling(saved, marks, cli, tmp_path):
     assert [line.split()[0] for line in (tmp_path / "a.bedGraph").read_text().splitlines()[-6:]] == ["chr1"] * 6
 
 
+def test_a_males_lone_x_is_exported_under_its_own_name(tmp_path):
+    bins = lj3dkit.Bins.regular([lj3dkit.Chromosome(name, 30) for name in ("chr1a", "chr1b", "chrXb")], 10)
+    structure = lj3dkit.Structure(bins, np.random.default_rng(0).normal(size=(9, 3)))
+    for copy, expected in (("a", {"chr1"}), ("b", {"chr1", "chrX"})):
+        lj3dkit.write_bedgraph(structure, "radial", tmp_path / copy, copy=copy)
+        assert {line.split()[0] for line in (tmp_path / copy).read_text().splitlines()} == expected
+
+
 @pytest.fixture
 def weighted(tmp_path):
     """A cooler whose KR failed on chr2, and whose VC is 0 in one bin."""

@@ -122,6 +122,20 @@ def test_one_chromosome_column(saved, header, row):
     assert rows_of(read_contacts(saved(listing(row, CIS, header)))) == CIS
 
 
+def test_tables_without_chromosomes(saved):
+    import pandas as pd
+
+    frame = pd.DataFrame({"pos2": [9001, 7003], "distance": [5, 6], "pos1": [11, 22]})
+    contacts = read_contacts(frame, chrom="X")
+    assert (rows_of(contacts), set(contacts.count)) == ([("X", 10, "X", 9000), ("X", 21, "X", 7002)], {1})
+    path = saved("cell,pos1,pos2,count\nA,0,2000,3\nB,1000,2000,4\n")
+    assert read_contacts(path, cell="B").count.tolist() == [4]
+    with pytest.raises(InputError, match="names cells in the column 'cell'"):
+        read_contacts(saved("cell,bin1,bin2,count\nA,0,2,3\nB,1,2,4\n"), resolution=WIDTH)
+    with pytest.raises(InputError, match="leave out --cell-column"):
+        read_contacts(np.ones((3, 3)), resolution=WIDTH, cell_column=1)
+
+
 def test_a_track_is_not_a_list_of_contacts(saved):
     with pytest.raises(InputError, match="no known layout"):
         read_contacts(saved("".join(f"{name} {start} {end} 3\n" for name, start, end in BINS)))

@@ -87,6 +87,8 @@ def _open(source: Any, file: ContactFile, registry: Registry | None) -> Stream:
         raise InputError(f"{file.path} stores no weights; --balance is for coolers and .hic files")
     if settings.bins and "bins" not in stream.options_used:
         raise InputError(f"{file.path} has its own positions; --bins is for matrices and index lists")
+    if {name.lower() for name in settings.cell_column} - {"none"} and not stream.cell_column:
+        raise InputError(f"{file.path} is no table of contacts with a column for cells; leave out --cell-column")
     if file.group and "group" not in stream.options_used:
         raise InputError(f"{file.path} is not a cooler, so it has no group {file.group!r}")
     file.notes += stream.notes

@@ -9,7 +9,7 @@ import numpy as np
 
 from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.errors import InputError
-from lj3dkit.genome import split_copies
+from lj3dkit.genome import named_copies
 from lj3dkit.io.columns import AXES, CHROM, END, START, table_columns, titled_columns
 from lj3dkit.io.structures.labels import word
 from lj3dkit.io.structures.spots import Spots, numbered, structure_items, table_spots
@@ -67,7 +67,7 @@ def write_fofct(structure: Structure, file: IO[str], assembly: str) -> list[str]
     file.write(f"##Columns=({COLUMNS})\n")
     rows = np.empty((len(bins), 6), object)
     rows[:, 0], rows[:, 1:4], rows[:, 4], rows[:, 5] = np.arange(len(bins)) + 1, structure.xyz, bins.start, bins.end
-    for trace, ((name, _), beads) in enumerate(zip(split_copies(bins.names), bins.slices, strict=True), 1):
+    for trace, ((name, _), beads) in enumerate(zip(named_copies(bins.names), bins.slices, strict=True), 1):
         # Encoded, a name is no formula to a spreadsheet and holds no comma.
         chrom = re.sub("^-", "%2D", word(name)).replace("%", "%%")
         file.write(f"%d,{trace},%.7g,%.7g,%.7g,{chrom},%d,%d,1\n" * len(rows[beads]) % tuple(rows[beads].ravel()))

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lj3dkit.errors import InputError
-from lj3dkit.genome import split_copies
+from lj3dkit.genome import named_copies
 from lj3dkit.io.columns import AXES, CHROM, END, START, table_columns
 from lj3dkit.io.structures.labels import word
 from lj3dkit.io.structures.spots import Spots, structure_items, table_spots
@@ -76,7 +76,7 @@ def write_spacewalk(structure: Structure, path: Path, assembly: str) -> None:
         header = {"format": "sw", "version": "1.0.0", "genome": assembly, "point_type": "single_point"}
         items = {key: " ".join(words) for key, words in structure_items(structure).items()}
         file.create_group("Header").attrs.update(header | items)
-        for chain, ((name, copy), beads) in enumerate(zip(split_copies(bins.names), bins.slices, strict=True)):
+        for chain, ((name, copy), beads) in enumerate(zip(named_copies(bins.names), bins.slices, strict=True)):
             remark = " (arbitrary label)" if copy >= 0 and name in structure.arbitrary_copies else ""
             title = word(bins.names[chain]).replace("/", "%2F") + remark
             group = file.create_group(f"{chain + 1:0{len(str(len(bins.names)))}} {title}")  # they are listed by name

@@ -24,6 +24,15 @@ class TwoColumn(TableReader):
 
     layouts = ("pos1 pos2",)
 
+    def sniff(self, file: ContactFile) -> float:
+        """A data frame goes by its header, whatever other columns it has."""
+        is_named = file.columns and {*reading.named_roles(file.head.header)} - {"other"} == {"pos1", "pos2"}
+        return reading.BY_NAMES if is_named else super().sniff(file)
+
+    def columns(self, file: ContactFile) -> reading.Columns:
+        header = file.head.header
+        return reading.Columns(reading.named_roles(header), 1, header) if file.columns else super().columns(file)
+
 
 class FourColumn(TableReader):
     """`chr1 pos1 chr2 pos2`, perhaps with a count and a cell; and any table whose header names its columns."""

@@ -39,13 +39,18 @@ class Triplets(reading.TableReader):
 
     def stream(self, file: ContactFile) -> Stream:
         """What the numbers mean depends on all of them, so they are read twice."""
-        roles = self.columns(file).roles
+        roles, called = reading.with_cells(file, self.columns(file))
         used, blocks = _used_numbers(self.blocks(file, roles)), self.blocks(file, roles)
         format = "hic-pro" if file.options.bins else _format(file, used)
         if format == "positions":
             file.notes.append("The first two columns are taken to be base pairs on one chromosome.")
             is_doubted = file.options.format != format and reading.common_step(used, None)
-            return replace(reading.block_stream(file, _in_cis(file, blocks) if is_doubted else blocks), format=format)
+            stream = reading.block_stream(file, _in_cis(file, blocks) if is_doubted and not called else blocks)
+            return replace(stream, format=format, cell_column=called)
+        if called:
+            raise InputError(
+                f"{file.path} names cells in {called}, so it needs positions: `{reading.POINTS} count cell`"
+            )
         if format == "hic-pro":
             bins, ids = _listed_bins(file, file.options.bins or "".join(self.companions(file)), used[0], used[-1])
             return replace(reading.pixel_stream(bins, _looked_up(blocks, bins, ids), "bins"), format=format)
@@ -58,7 +63,7 @@ class Triplets(reading.TableReader):
 
 def _named(file: ContactFile) -> Columns | None:
     roles = reading.named_roles(file.head.header)
-    return Columns(roles) if file.head.rows and {*roles} - {"other"} == {*_ROLES} else None
+    return Columns(roles, 1, file.head.header) if file.head.rows and {*roles} - {"other"} == {*_ROLES} else None
 
 
 def _used_numbers(blocks: Iterator[Block]) -> np.ndarray:
