@@ -222,7 +222,9 @@ def test_compressed_coolers_and_their_cells(saved, tmp_path):
     cooler.create_scool(str(tmp_path / "x.scool"), bins, {"one": table, "two": table[:1]})
     path = saved(gzip.compress((tmp_path / "x.scool").read_bytes()), "x.scool.gz")
     assert pixels_of(read_contacts(path, cell="one")) == pixels(CELL)
-    assert depths(path) == {"one": len(CELL), "two": rows[0][2]}
+    assert depths(path) == depths(tmp_path / "x.scool") == {"one": len(CELL), "two": rows[0][2]}
+    with pytest.raises(InputError, match="holds 2 cells"):
+        read_contacts(path)
     assert pixels_of(read_contacts(path, pool=True)) == Counter(pixels(CELL)) + Counter(
         dict([next(iter(pixels(CELL).items()))])
     )

@@ -44,11 +44,15 @@ class ContactFile:
         return text.first_bytes(self.path)
 
     @cached_property
+    def is_compressed(self) -> bool:
+        with self.path.open("rb") as file:
+            return file.read(len(self.signature)) != self.signature
+
+    @cached_property
     def unpacked(self) -> Path:
         """For libraries that need a plain file: itself, or a temporary copy that is not compressed."""
-        with self.path.open("rb") as file:
-            if file.read(len(self.signature)) == self.signature:
-                return self.path
+        if not self.is_compressed:
+            return self.path
         folder = tempfile.mkdtemp(prefix="lj3dkit-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         path = Path(folder, self.path.stem)

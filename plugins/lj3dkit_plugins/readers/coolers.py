@@ -23,7 +23,8 @@ class Cool:
         return reading.BY_MARK * file.signature.startswith(b"\x89HDF")
 
     def cells(self, file: ContactFile) -> list[str]:
-        if not self.sniff(file):
+        """A compressed file has no index to use: it would be unpacked anew for each cell."""
+        if not self.sniff(file) or file.is_compressed:
             return []
         with _hdf5(file) as root:
             return sorted(root.get("cells", ()))
@@ -31,9 +32,9 @@ class Cool:
     def stream(self, file: ContactFile) -> Stream:
         import cooler
 
-        if file.options.pool and not (file.options.cell or file.group) and (cells := self.cells(file)):
-            return reading.labelled((cell, self.stream(_at_cell(file, cell))) for cell in cells)
         with _hdf5(file) as root:
+            if "cells" in root and (file.options.pool or file.is_compressed) and not (file.options.cell or file.group):
+                return reading.labelled((cell, self.stream(_at_cell(file, cell))) for cell in sorted(root["cells"]))
             if file.group and not _is_map(root.get(file.group)):
                 raise InputError(f"{file.path} has no map at {file.group!r}; it has {listed(_coolers(root), 20)}")
             format = "scool" if "cells" in root else "cool" if "pixels" in root else "mcool"
