@@ -1,5 +1,6 @@
 """Contacts between loci, and weighted pairs of beads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
@@ -122,6 +123,16 @@ class Contacts:
     def binned(self, bins: Bins) -> Pairs:
         """Weighted counts between different beads."""
         return Pairs.summed(*self.beads(bins), self.weighted_count)
+
+    def among(self, chromosomes: Sequence[int] | np.ndarray) -> "Contacts":
+        """Those within and between some chromosomes, which are given by ascending index."""
+        index = np.full(len(self.chromosomes), -1, np.int16)
+        index[chromosomes] = np.arange(len(chromosomes))
+        kept, named = (
+            self[(index[self.chrom1] >= 0) & (index[self.chrom2] >= 0)],
+            [self.chromosomes[c] for c in chromosomes],
+        )
+        return replace(kept, chromosomes=tuple(named), chrom1=index[kept.chrom1], chrom2=index[kept.chrom2])
 
     def covered(self, share: float = 0.25, ends: int = 100) -> "Contacts":
         """With each chromosome cut down to what its contacts cover, if `ends` or more lie within a `share` of it."""

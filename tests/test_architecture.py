@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import Counter
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -53,3 +54,8 @@ def test_no_files_import_each_other_in_a_circle():
     graph = {module: {name for node in ast.walk(tree) for name in imported(node)} for module, tree in MODULES.items()}
     order = list(TopologicalSorter(graph).static_order())
     assert order.index("lj3dkit.folding.problem") < order.index("lj3dkit.pipeline")
+
+
+def test_a_class_name_means_one_thing():
+    classes = Counter(node.name for tree in MODULES.values() for node in tree.body if isinstance(node, ast.ClassDef))
+    assert [name for name, count in classes.items() if count > 1] == []

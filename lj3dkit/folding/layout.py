@@ -13,7 +13,7 @@ from lj3dkit.errors import InputError, PluginError, blame
 from lj3dkit.folding.problem import Problem
 from lj3dkit.folding.recipe import Recipe
 from lj3dkit.genome import COPY_SUFFIXES
-from lj3dkit.io.contacts import ReadOptions, read_contacts
+from lj3dkit.io.contacts import ReadOptions
 
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.05, 1000  # of the known ends, to tell how well the unknown ones are inferred
 ASSIGNED = 0.75  # as in Dip-C: a contact is put on two copies if their state is at least this likely
@@ -45,13 +45,13 @@ def lay_out(contacts: Contacts, recipe: Recipe, is_cell: bool) -> Layout:
             raise PluginError("it left ends unknown, though the task `needs_chances`")
     if has_unknown_ends(laid_out):
         return _holding_out(copies, settings.seed)
-    wanted = [name for name in laid_out.names if not (one_copy and reading.leaves_out(name))]
+    wanted = [chain for chain, name in enumerate(laid_out.names) if not (one_copy and reading.leaves_out(name))]
     if not wanted:
         raise InputError(
             f"there is no copy {reading.chosen[0]}: the chains of this cell are {', '.join(laid_out.names)}"
         )
     placed = on_copies(laid_out)
-    return Layout(copies, placed if len(wanted) == len(placed.names) else read_contacts(placed, chrom=wanted))
+    return Layout(copies, placed if len(wanted) == len(placed.names) else placed.among(wanted))
 
 
 def infer_haplotypes(layout: Layout, problem: Problem, xyz: np.ndarray) -> Layout:

@@ -166,14 +166,11 @@ def test_the_kit_verifies_capabilities_and_stages(bases, members, cause):
 
 
 def test_a_constraint_written_for_the_first_release_still_gets_its_reference(tmp_path):
-    body = (
-        "is_constraint = True\n    def terms(self, level): yield Field(lambda d: d / radius_of_gyration(level.xyz), 50)"
-    )
-    free, held = (
-        lj3dkit.fold(CELL, **QUICK | more).summary["energy"]
-        for more in ({}, {"plugins": plugin(tmp_path, "energy", body), "add": "mine"})
-    )
-    assert held > free
+    ends = "Pairs.summed(np.array([0]), np.array([len(level.bins) - 1]), [1e4])"
+    pull = f"ListedPairs({ends}, lambda d: (d / radius_of_gyration(level.xyz)) ** 2)"
+    file = plugin(tmp_path, "energy", f"is_constraint = True\n    def terms(self, level): yield {pull}")
+    free, held = (lj3dkit.fold(CELL, **QUICK | more).structure.xyz for more in ({}, {"plugins": file, "add": "mine"}))
+    assert np.linalg.norm(held[0] - held[-1]) < np.linalg.norm(free[0] - free[-1]) / 2
 
 
 def test_a_mistyped_hook_gets_the_real_ones(tmp_path):

@@ -9,7 +9,7 @@ import pytest
 
 import lj3dkit
 
-RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("release-*"))
+RELEASES = sorted(config.parent for config in (Path(__file__).parents[1] / "fixtures").glob("release-*/run.toml"))
 pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda folder: folder.name)
 
 

@@ -24,7 +24,7 @@ class Errors(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    contacts: lj3dkit.Contacts
+    contacts: lj3dkit.Contacts  # without phases
     credible: float  # the least weight of a contact that is held out
     fewest: int  # held-out contacts that make a test
     steps: int
@@ -40,7 +40,7 @@ class Trials:
 
     def one_against_two(self, blobs: int) -> Errors | None:
         """On trans contacts; None if there are too few."""
-        contacts, blob = self._only(self.longest), self.lengths[self.longest].sum() / blobs
+        contacts, blob = self.contacts.among(self.longest), self.lengths[self.longest].sum() / blobs
         between_beads = (contacts.chrom1 != contacts.chrom2) | (contacts.pos2 - contacts.pos1 > blob / 8)
         contacts = contacts[between_beads & (contacts.weighted_count > contacts.count / 2)]  # two copies fit false ones
         part = self._parts(contacts, contacts.chrom1 != contacts.chrom2)
@@ -52,14 +52,17 @@ class Trials:
         return Errors(float(one.mean()), float(two.mean()), float((one - two).std() / np.sqrt(len(one))), len(one))
 
     def against_others(self, index: int, usual: np.ndarray, blobs: int) -> Errors | None:
-        """The cis error of one chain on a chromosome, and on `usual` ones that are cut and thinned to be like it."""
-        own, length = self._only(np.array([index])), self.lengths[index]
+        """The cis error of one chain on a chromosome, and on `usual` ones that are cut and thinned to be like it.
+
+        None if it is too short or too sparse: a small territory is hard to predict even when it is alone.
+        """
+        own, length = self.contacts.among([index]), self.lengths[index]
         blob, theirs = max(length, np.median(self.lengths[usual])) / blobs, []
         part = self._parts(own, own.pos2 - own.pos1 > blob)
-        if np.count_nonzero(part == PARTS - 1) < self.fewest:
+        if np.count_nonzero(part == PARTS - 1) < self.fewest or 2 * length < np.median(self.lengths[usual]):
             return None
         for other in np.resize(usual[np.argsort(np.abs(np.log(self.lengths[usual] / length)))], PARTS):
-            each = self._only(np.array([other]))
+            each = self.contacts.among([other])
             end = replace(each.chromosomes[0], start=max(each.chromosomes[0].start, each.chromosomes[0].end - length))
             each = replace(each, chromosomes=(end,))[each.pos1 >= end.start]
             each = each[self.rng.random(len(each)) * len(each) * length < len(own) * (end.end - end.start)]
@@ -81,16 +84,6 @@ class Trials:
         mean = np.bincount(bins.chain, ends * mapped) / np.maximum(np.bincount(bins.chain, mapped), 1)
         return mean / np.median(mean[bins.chain[mapped]])
 
-    def _only(self, chromosomes: np.ndarray) -> lj3dkit.Contacts:
-        """Without phases, the contacts among some chromosomes, which are given by ascending index."""
-        contacts, index = self.contacts, np.full(len(self.lengths), -1, np.int16)
-        index[chromosomes] = np.arange(len(chromosomes))
-        kept = replace(contacts, phase1=None, phase2=None)[
-            (index[contacts.chrom1] >= 0) & (index[contacts.chrom2] >= 0)
-        ]
-        named = tuple(contacts.chromosomes[each] for each in chromosomes)
-        return replace(kept, chromosomes=named, chrom1=index[kept.chrom1], chrom2=index[kept.chrom2])
-
     def _parts(self, contacts: lj3dkit.Contacts, eligible: np.ndarray) -> np.ndarray:
         """Per contact, the test set that it is in, or -1."""
         rows = np.flatnonzero(eligible & (contacts.weighted_count >= self.credible * contacts.count))
@@ -101,7 +94,7 @@ class Trials:
     def _losses(self, train: lj3dkit.Contacts, test: lj3dkit.Contacts, blob: float) -> np.ndarray:
         """Per test contact, the share of decoys that a fold of `train` puts closer. Pieces of `blob` bases repel."""
         blobs = max(2, round(sum(chain.end - chain.start for chain in train.chromosomes) / blob))
-        quick = Hyperspace(blobs=blobs, steps=self.steps, replicas=1, polish_steps=0, smallest=1)
+        quick = Hyperspace(blobs=blobs, steps=self.steps, replicas=1, polish_steps=0, smallest=lj3dkit.Size(1))
         return lj3dkit.held_out_losses(lj3dkit.Links.of(lj3dkit.Structure(*quick.fold(train, self.rng)), test))
 
 

@@ -41,7 +41,8 @@ class PredictedCopies(GivenPhases):
 
     def phase(self, task: lj3dkit.PhasingTask) -> lj3dkit.Copies:
         contacts, phased = task.contacts, ends_by_phase(task.contacts)[1:].sum(axis=0)
-        trials = Trials(contacts, self.credible, self.tested, self.steps, np.random.default_rng(task.seed))
+        unphased = replace(contacts, phase1=None, phase2=None)
+        trials = Trials(unphased, self.credible, self.tested, self.steps, np.random.default_rng(task.seed))
         has_phases = np.median(phased) >= self.telling or phased.sum() > self.scarce * len(contacts)
         if named_by_copy(contacts):
             return self._as_given(task, 2, "phases")
@@ -96,7 +97,7 @@ class PredictedCopies(GivenPhases):
     def _single_by_contacts(self, trials: Trials, doubtful: np.ndarray) -> tuple[tuple[str, ...], list[str]]:
         """Which of the `doubtful` chromosomes have one copy, and a note on each that was tested."""
         coverage, longest, single, notes = trials.coverage(), trials.longest, [], []
-        for index in np.flatnonzero(doubtful & (coverage < self.low)):
+        for index in np.flatnonzero(doubtful & (coverage < self.low)).tolist():
             name, evidence = trials.contacts.names[index], f"it has {coverage[index]:.0%} of the usual coverage"
             usual = np.flatnonzero(coverage >= self.low)
             errors = trials.against_others(index, usual, self.chromosome_blobs) if index in longest else None
