@@ -6,9 +6,11 @@ from .analysis.comparison import match_loci as match_loci
 from .analysis.comparison import relabelled as relabelled
 from .analysis.comparison import superposed as superposed
 from .analysis.copy_labels import match_copies as match_copies
+from .analysis.copy_labels import paired_chains as paired_chains
 from .analysis.copy_labels import phase_votes as phase_votes
 from .analysis.distances import weights_at as weights_at
 from .analysis.evaluation import evaluate as evaluate
+from .analysis.features import Nucleus as Nucleus
 from .analysis.fit import bond_length as bond_length
 from .analysis.fit import contacts_satisfied as contacts_satisfied
 from .analysis.fluctuations import contact_probabilities as contact_probabilities
@@ -20,6 +22,7 @@ from .analysis.imaging import imaging_agreement as imaging_agreement
 from .analysis.loci import Links as Links
 from .analysis.polymer import contact_probability as contact_probability
 from .analysis.polymer import radial_correlation as radial_correlation
+from .analysis.polymer import radial_position as radial_position
 from .analysis.scores import Evidence as Evidence
 from .analysis.scores import ScoreValue as ScoreValue
 from .analysis.statistics import mann_whitney as mann_whitney
@@ -35,13 +38,17 @@ from .analysis.tmscore import pairwise_tm_scores as pairwise_tm_scores
 from .analysis.tmscore import tm_score as tm_score
 from .analysis.unmapped import unmapped_bins as unmapped_bins
 from .authoring.conformance import check_plugin as check_plugin
+from .capabilities import AlwaysShown as AlwaysShown
 from .capabilities import Constraint as Constraint
 from .capabilities import Folded as Folded
 from .capabilities import HasFigures as HasFigures
 from .capabilities import HasUnit as HasUnit
 from .capabilities import LeavesOut as LeavesOut
+from .capabilities import NeedsTrans as NeedsTrans
 from .capabilities import OptimisesOnly as OptimisesOnly
+from .capabilities import PerChain as PerChain
 from .capabilities import SharesHaplotypes as SharesHaplotypes
+from .capabilities import TellsTypes as TellsTypes
 from .capabilities import UsesStructure as UsesStructure
 from .contacts import Contacts as Contacts
 from .contacts import Pairs as Pairs
@@ -76,6 +83,7 @@ from .io.fish import read_fish as read_fish
 from .io.results import load_result as load_result
 from .io.structures import read_structure as read_structure
 from .io.structures import write_structure as write_structure
+from .io.structures.assembly import centromeres as centromeres
 from .io.structures.residues import find_residues as find_residues
 from .io.traces import read_traces as read_traces
 from .io.tracks import bed_coverage as bed_coverage
@@ -83,6 +91,8 @@ from .io.tracks import load_track as load_track
 from .io.tracks import read_track as read_track
 from .io.values import bead_values as bead_values
 from .io.values import write_bedgraph as write_bedgraph
+from .measuring import Features as Features
+from .measuring import features as features
 from .method import Method as Method
 from .method import Part as Part
 from .method import Scan as Scan

@@ -62,6 +62,34 @@ class LeavesOut(Protocol):
         """Which of `start` and `sampler` a schedule has no use for. To ask for such a part is an error."""
 
 
+@runtime_checkable
+class PerChain(Protocol):
+    """A feature with one number for each chain, and not for each bead."""
+
+    is_per_chain: ClassVar[bool] = True
+
+
+@runtime_checkable
+class NeedsTrans(Protocol):
+    """A feature that rests on where chains lie against each other, which cis-only contacts leave to chance."""
+
+    needs_trans: ClassVar[bool] = True
+
+
+@runtime_checkable
+class TellsTypes(Protocol):
+    """A feature of beads that goes into the default embedding of cells."""
+
+    tells_types: ClassVar[bool] = True
+
+
+@runtime_checkable
+class AlwaysShown(Protocol):
+    """A quick feature of beads that counts among every structure's values, as in the report's 3D view."""
+
+    is_always_shown: ClassVar[bool] = True
+
+
 # The kind of plugin that may have each, and the member that shows it.
 CAPABILITIES: dict[type, tuple[str, str]] = {
     Constraint: ("energy", "is_constraint"),
@@ -72,6 +100,10 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     OptimisesOnly: ("sampler", "optimises_only"),
     Folded: ("start", "is_folded"),
     LeavesOut: ("schedule", "unused_roles"),
+    PerChain: ("feature", "is_per_chain"),
+    NeedsTrans: ("feature", "needs_trans"),
+    TellsTypes: ("feature", "tells_types"),
+    AlwaysShown: ("feature", "is_always_shown"),
 }
 
 

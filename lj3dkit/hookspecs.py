@@ -62,6 +62,11 @@ def register_scores(register: Register) -> None:
 
 
 @hookspec
+def register_features(register: Register) -> None:
+    """Offer things to measure at each locus or chromosome of a structure."""
+
+
+@hookspec
 def register_methods(register: Register) -> None:
     """Offer named recipes of the above."""
 

@@ -25,6 +25,7 @@ KINDS = {
     "sampler": Kind("samplers", ("moves",)),
     "selector": Kind("selectors", ("select",)),
     "score": Kind("scores", ("score",)),
+    "feature": Kind("features", ("measure",)),
 }
 
 # The kind that fills each role. Those in LISTS take any number of plugins, and the others exactly one.

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lj3dkit.contacts import Contacts
+from lj3dkit.errors import InputError
 from lj3dkit.structure import Ensemble, Structure
 from lj3dkit.summary import Summary
 
@@ -44,6 +45,12 @@ class Result:
     def structure(self) -> Structure:
         """The selected model."""
         return self.ensemble[self.selected]
+
+    def model(self, number: int | None, name: object = "the result") -> Structure:
+        """A model by its number from 1, or the selected one. `name` is what an error calls the result."""
+        if number is not None and not 1 <= number <= len(self.ensemble):
+            raise InputError(f"{name} has no model {number}; choose one from 1 to {len(self.ensemble)}")
+        return self.structure if number is None else self.ensemble[number - 1]
 
     def _repr_html_(self) -> str:
         """A notebook's view. The report sits above this layer, so it is looked up only when asked for."""

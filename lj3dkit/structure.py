@@ -1,10 +1,14 @@
 """Coordinates of beads: one structure, or an ensemble of them."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from lj3dkit.genome import Bins
+from lj3dkit.genome import Bins, named_copies
+
+if TYPE_CHECKING:
+    import pandas
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,15 @@ class Structure:
     def locate(self, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
         """The points of any loci, interpolated between bead centres."""
         return self.bins.interpolate(self.xyz, chain, position)
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each bead: `chrom`, `start`, `end`, its `chain` (the copy), `x`, `y`, `z` and the values."""
+        import pandas
+
+        bins, chromosomes = self.bins, [name for name, _ in named_copies(self.bins.names)]
+        loci = {"chrom": np.array(chromosomes)[bins.chain], "start": bins.start, "end": bins.end}
+        points = {"chain": np.array(bins.names)[bins.chain]} | dict(zip("xyz", self.xyz.T, strict=True))
+        return pandas.DataFrame(loci | points | self.values)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ TEMPLATES = {kind: kind for kind in KINDS if (files(__package__) / "templates" /
     "constraint": "energy",
     "compiled-sampler": "sampler",
 }
-OWN_TESTS = {"reader": "reader-test", "score": "score-test"}  # for kinds that are not tried by a fold
+OWN_TESTS = {"reader": "reader-test", "score": "score-test", "feature": "feature-test"}  # no fold tries these
 
 
 def new_package(template: str, name: str, folder: str | Path | None = None) -> tuple[Path, str]:
@@ -38,6 +38,7 @@ def new_package(template: str, name: str, folder: str | Path | None = None) -> t
         "module": module,
         "Class": re.sub("[-_]", "", name.title()) + ("Plugin" if keyword.iskeyword(name.title()) else ""),
         "role": {"constraint": "add", "reader": "format"}.get(template, TEMPLATES[template]),
+        "command": "features STRUCTURE" if template == "feature" else "fold CONTACTS",
         # Cython must find lj3dkit/moves.pxd, so a compiled sampler is built beside the lj3dkit that will run it.
         "install": "pip install --no-build-isolation ." if compiled else "pip install .",
     }

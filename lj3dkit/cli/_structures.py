@@ -1,6 +1,6 @@
 """Options shared by the commands that read structures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +10,14 @@ if TYPE_CHECKING:
 
 model_option = click.option("--model", type=int, metavar="N", help="Model N of a result, or trace N of imaging.")
 track_option = click.option("--track", metavar="FILE", help="A bigWig or bedGraph of values, such as CpG density.")
+contacts_option = click.option("--contacts", metavar="FILE", help="For features of contacts; a result has its own.")
+names_option = click.option(
+    "--feature",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="Measure only this; repeatable.  [default: all]",
+)
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace what is there.")
 positions_option = click.option(
     "--positions", type=click.Choice(["starts", "ends"]), help="Of the beads, in a structure file that does not say."
@@ -17,6 +25,25 @@ positions_option = click.option(
 relabel_option = click.option(
     "--relabel/--no-relabel", default=None, help="Fit the labels of the copies first.  [default: if they are arbitrary]"
 )
+
+
+def _as_parameters(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in text and "." in text.partition("=")[0] for text in texts):
+        raise click.BadParameter("write it as FEATURE.PARAMETER=VALUE")
+    return dict(text.partition("=")[::2] for text in texts)
+
+
+def feature_options(command: Callable[..., None]) -> Callable[..., None]:
+    plugin = click.option("--plugin", "plugins", metavar="FILE.py", multiple=True, help="Load features from a file.")
+    change = click.option(
+        "--set",
+        "parameters",
+        metavar="FEATURE.PARAMETER=VALUE",
+        multiple=True,
+        callback=_as_parameters,
+        help="Change a feature's parameter.",
+    )
+    return plugin(change(command))
 
 
 def echo_notes(notes: Iterable[str]) -> None:

@@ -18,7 +18,7 @@ from lj3dkit.cli._structures import (
 @click.option("--dialect", type=click.Choice(["hickit", "dip-c"]), default="hickit", show_default=True, help="Of 3DG.")
 @click.option("--haploid", is_flag=True, help="For dip-c: chr2a and chr2b are two chromosomes, not copies of one.")
 @click.option("--assembly", metavar="NAME", help="For FOF-CT and Spacewalk.  [default: by the lengths of the chains]")
-@click.option("--values", metavar="NAME", help="For the B-factor column: uncertainty, support, radial or track.")
+@click.option("--values", metavar="NAME", help="For the B-factor column: uncertainty, support, track or a feature.")
 @track_option
 @model_option
 @positions_option

@@ -29,6 +29,11 @@ def write_csv(
             writer.writerow(map(_field, map(row.get, columns) if isinstance(row, Mapping) else row))
 
 
+def write_frame(path: str | Path, frame: Any, overwrite: bool = False) -> None:
+    """`write_csv` for a pandas data frame, without its index."""
+    write_csv(path, list(frame.columns), frame.itertuples(index=False, name=None), overwrite)
+
+
 def _field(value: Any) -> Any:
     if isinstance(value, str | Path):
         return _FORMULA.sub(r"\1'", re.sub(r"\r\n?", "\n", str(value)))

@@ -7,8 +7,9 @@ import numpy as np
 from xopen import xopen
 
 from lj3dkit.analysis.copy_labels import arbitrary_remark
-from lj3dkit.analysis.polymer import radial_position
+from lj3dkit.analysis.features import Nucleus, choose_features, installed, measure, measure_beads
 from lj3dkit.analysis.unmapped import unmapped_beads
+from lj3dkit.capabilities import AlwaysShown, can
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, named_copies
 from lj3dkit.io.atomic import atomic_file
@@ -18,17 +19,26 @@ TrackSource = str | Path | np.ndarray
 
 
 def bead_values(structure: Structure) -> dict[str, np.ndarray]:
-    """The structure's own values, and "radial", which any structure has."""
+    """The structure's own values, and the features that are always shown, such as its radial positions."""
     values = {name: np.asarray(column, float) for name, column in structure.values.items()}
-    return values | {"radial": radial_position(structure)}
+    entries, nucleus = installed().entries["feature"], Nucleus(structure)
+    shown = [name for name, entry in entries.items() if can(entry.thing, AlwaysShown) and name not in values]
+    found = {name: measure(name, choose_features(installed(), name)[name], nucleus) for name in shown}
+    return values | {name: column for name, column in found.items() if column is not None}
+
+
+def value_names(structure: Structure) -> list[str]:
+    return list(dict.fromkeys([*structure.values, *sorted(installed().entries["feature"])]))
 
 
 def named_values(structure: Structure, name: str) -> np.ndarray:
-    values = bead_values(structure)
-    if name not in values:
+    """One of the structure's own values, or any installed feature."""
+    if name in structure.values:
+        return np.asarray(structure.values[name], float)
+    if name not in value_names(structure):
         hint = "; uncertainty needs a result folder with two or more models" if name == "uncertainty" else ""
-        raise InputError(f"this structure has no {name!r}, only {', '.join(values)}{hint}")
-    return values[name]
+        raise InputError(f"this structure has no {name!r}, only {', '.join(value_names(structure))}{hint}")
+    return measure_beads(name, choose_features(installed(), name)[name], Nucleus(structure))
 
 
 def one_per_bead(structure: Structure, values: np.ndarray) -> np.ndarray:
@@ -59,7 +69,7 @@ def write_bedgraph(
     "mean" for their average, or "both" to keep the names chr1a and chr1b.
     """
     bins, values = structure.bins, named_values(structure, name)
-    if name == "radial":  # no contact places these beads
+    if name in installed().entries["feature"]:  # no contact places these beads
         values = np.where(unmapped_beads(structure), np.nan, values)
     copies = [(chain, -1) for chain in bins.names] if copy == "both" else named_copies(bins.names)
     if copy not in (*COPY_SUFFIXES, "mean", "both") and any(haplotype >= 0 for _, haplotype in copies):

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from lj3dkit.analysis.features import feature_label, installed
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, split_copies
-from lj3dkit.io.values import TrackSource, bead_values
+from lj3dkit.io.values import TrackSource, bead_values, named_values, value_names
 from lj3dkit.structure import Structure
 
 # Sasha Trubetskoy's distinct colours, less the palest, which leaves room to lighten the second copy of a chromosome.
@@ -67,23 +68,24 @@ def colourings(structure: Structure) -> dict[str, Colouring]:
         first, last = bins.start[bins.offsets[:-1]][bins.chain], bins.end[bins.offsets[1:] - 1][bins.chain]
         along = 100 * (bins.centre - first) / (last - first)
         found = {"chromosome": chromosome, "position": _graded("Position (% of chromosome)", along, "turbo", 0)}
-    labels = {
-        "uncertainty": f"Uncertainty ({unit_name(structure)})",
-        "support": "Support (contacts per bead)",
-        "radial": "Radial position (mean = 1)",
-        "track": "Track",
-    }
-    for name, values in bead_values(structure).items():
-        found[name] = _graded(labels.get(name, name), values, "plasma" if name == "uncertainty" else "viridis", 2)
-    return found
+    return found | {name: _by_value(structure, name, values) for name, values in bead_values(structure).items()}
 
 
 def choose_colouring(structure: Structure, name: str | None) -> Colouring:
     found = colourings(structure)
     name = name or ("track" if "track" in found else next(iter(found)))
-    if name not in found:
-        raise InputError(f"this structure cannot be coloured by {name!r}; choose from: {', '.join(found)}")
-    return found[name]
+    if name not in (known := dict.fromkeys([*found, *value_names(structure)])):
+        raise InputError(f"this structure cannot be coloured by {name!r}; choose from: {', '.join(known)}")
+    return found.get(name) or _by_value(structure, name, named_values(structure, name))
+
+
+def _by_value(structure: Structure, name: str, values: np.ndarray) -> Colouring:
+    labels = {entry.name: feature_label(entry.thing) for entry in installed().entries["feature"].values()} | {
+        "uncertainty": f"Uncertainty ({unit_name(structure)})",
+        "support": "Support (contacts per bead)",
+        "track": "Track",
+    }
+    return _graded(labels.get(name, name), values, "plasma" if name == "uncertainty" else "viridis", 2)
 
 
 def _graded(label: str, values: np.ndarray, colour_map: str, clip: float) -> Colouring:

@@ -40,7 +40,7 @@ def write_picture(
 ) -> None:
     """Write a .png or .jpg picture, or a .gif of one turn in `frames` steps, `size` pixels wide (900; 480 for GIF).
 
-    `colour` is "chromosome", "position", "radial", "track" or one of `structure.values`; `label` names it in the
+    `colour` is "chromosome", "position", "track", a feature or one of `structure.values`; `label` names it in the
     legend. `slab` cuts a section through the centre, as a share of the depth. `unmapped` also draws long stretches
     without contacts.
     """

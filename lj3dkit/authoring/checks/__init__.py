@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from lj3dkit.authoring.checks.common import folds, folds_repeatably, has_sound_parameters
+from lj3dkit.authoring.checks.features import measures
 from lj3dkit.authoring.checks.parts import gives_terms, imputes_pairs, keeps_balance, selects_one
 from lj3dkit.authoring.checks.readers import reads_its_example, sniffs_any_file
 from lj3dkit.authoring.checks.scores import gives_numbers
@@ -20,5 +21,6 @@ CHECKS: dict[str, tuple[Callable[[Trial], None], ...]] = {
     "sampler": (has_sound_parameters, keeps_balance, folds_repeatably),
     "selector": (has_sound_parameters, selects_one, folds_repeatably),
     "score": (has_sound_parameters, gives_numbers),
+    "feature": (has_sound_parameters, measures),
     "method": (folds,),  # its parts are checked by themselves
 }

@@ -73,10 +73,7 @@ def read_spots(path: Path) -> Spots | None:
 def _read(path: Path, chrom: str | None, resolution: str | int | None, model: int | None) -> Structure:
     suffix = format_suffix(path)
     if path.is_dir() or suffix == ".npz":
-        result = load_result(path)
-        if model is not None and not 1 <= model <= len(result.ensemble):
-            raise InputError(f"{path} has no model {model}; choose one from 1 to {len(result.ensemble)}")
-        return result.structure if model is None else result.ensemble[model - 1]
+        return load_result(path).model(model, path)
     if suffix not in (".pdb", ".cif") and (spots := read_spots(path)):
         return spots.structure(1 if model is None else model)
     if model not in (None, 1):

@@ -37,7 +37,7 @@ def write_structure(
     """Write `.3dg`, `.pdb`, `.cif` or `.csv` (FOF-CT), with or without `.gz`, or `.sw` (Spacewalk). Returns notes.
 
     `dialect` ("hickit" or "dip-c") applies to 3DG; with `haploid`, dip-c is not told that chr2a and chr2b are
-    copies of one chromosome. `values` fills the B-factor column of PDB and mmCIF: one number per bead, "radial", or
+    copies of one chromosome. `values` fills the B-factor column of PDB and mmCIF: one number per bead, a feature, or
     the name of one of `structure.values`. The default is "track", "uncertainty" or the first that the structure has.
     FOF-CT and Spacewalk name the `assembly`; by default it is recognised by the lengths of the chains.
     """

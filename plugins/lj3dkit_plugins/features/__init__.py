@@ -1,0 +1,1 @@
+"""What can be measured at each locus, or for each chromosome, of a structure."""
