@@ -17,7 +17,8 @@ UNNAMED = "unnamed"  # the chromosome of a file that names none
 # Only in brackets may the mark follow any name: `chr_M` and `contig_a` are not copies.
 _COPY = re.compile(
     r"(?P<chromosome>(.*chr)?(\d+[LR]?|[WXYZ]|[IVX]+)|.+(?=\())"
-    r"((?P<first>\(pat\)|[._-](a|p|h(ap)?1)|[._-]?pat(ernal)?)|\(mat\)|[._-](b|m|h(ap)?2)|[._-]?mat(ernal)?)",
+    r"((?P<first>\((a|pat|paternal)\)|[._:|-](a|p|h(ap)?1)|[._:|-]?pat(ernal)?)"
+    r"|\((b|mat|maternal)\)|[._:|-](b|m|h(ap)?2)|[._:|-]?mat(ernal)?)",
     re.IGNORECASE,
 )
 # What may stand before a chromosome's name where reads were mapped to two genomes.

@@ -14,7 +14,7 @@ _LINES_TO_JUDGE = 30
 _SEPARATORS = ("\t", ";", ",", " ")
 _NAME_HEADER = re.compile(r"(cell|sample)?[ _]?(name|id)?", re.I)
 _CELL_HEADER = re.compile(r"(cell|barcode)s?([ _]?(name|id|barcode))?", re.I)
-_BASES = re.compile(r"[ACGTN]{6,}(-1)?", re.I)
+_BASES = re.compile(r"(?:CB:Z:)?([ACGTN]{6,})(-1)?", re.I)
 _LIKE_A_FILE = re.compile(r"[/\\]\S*[a-z]\S*$|\.[a-z]\w{1,10}$", re.I)
 
 
@@ -106,8 +106,8 @@ class Barcodes:
 
 
 def _key(name: str) -> str:
-    """Cell Ranger ends each barcode with -1, which other tools drop."""
-    return name.upper().removesuffix("-1") if _BASES.fullmatch(name) else name
+    """Cell Ranger ends each barcode with -1, and a SAM tag starts with CB:Z:. Other tools drop both."""
+    return match[1].upper() if (match := _BASES.fullmatch(name)) else name
 
 
 def _group_column(header: list[str], wanted: str | None) -> int | None:

@@ -50,6 +50,59 @@ def test_many_cells_are_never_read_as_one(saved, layout, names):
         read_contacts(path, cell="B")
 
 
+def filled(row, header="", rows=CELL):
+    """k is one of three cells, in turn; run is one of three, in order."""
+    ends = ({"a": a, "p": x + 1, "b": b, "q": y + 1} for a, x, b, y in rows)
+    cells = ({"n": n, "k": n % 3, "run": n // 40, "base": "ACG"[n % 3]} for n in range(len(rows)))
+    lines = (row.format(**end, **cell) for end, cell in zip(ends, cells, strict=True))
+    return (header + "\n".join(lines)).replace(" ", "\t")
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "cell"),
+    [
+        *((f"chr1 pos1 chr2 pos2 {name}\n", "{a} {p} {b} {q} {k}", "1") for name in ("cell_idx", "Sample_ID", "well")),
+        *(
+            ("", "{a} {p} {b} {q} " + name, name.format(k=1, base="C"))
+            for name in ("R1.0{k},R2.11", "SRR12345{k}", "0{k}:11:12:04", "Interphase_{k}", "HiC_c{k}", "1{base}1")
+        ),
+        ("", "{k} {a} {p} {b} {q} 1", "1"),
+        ("", "c{k} {k} {a} {p} {b} {q} 1", "c1"),
+        ("", "{a},{p},. {b},{q},. c{k}", "c1"),
+        ("", "SRR1.{n}_ACGTACGTACGTACG{base} {a} {p} {b} {q} + -", "ACGTACGTACGTACGC"),
+        ("", "ACGTACG{base}:SRR1.{n} {a} {p} {b} {q} + -", "ACGTACGC"),
+        (f"{HEADER} CB1 CB2\n", ". {a} {p} {b} {q} + - . ACGTAC{base}", "ACGTACC"),
+    ],
+)
+def test_cells_by_other_names(saved, header, row, cell):
+    path = saved(filled(row, header))
+    with pytest.raises(InputError, match=r"holds 3 cells.*--cell-column none"):
+        read_contacts(path)
+    assert len(read_contacts(path, cell=cell)) == len(CELL) / 3
+
+
+def test_cells_numbered_in_order_are_not_counts(saved):
+    path = saved(filled("{a} {p} {b} {q} {run}"))
+    with pytest.raises(InputError, match="3 cells; give --cell-column 5"):
+        read_contacts(path)
+    assert rows_of(read_contacts(path, cell_column=5, cell="1")) == CELL[40:80]
+    assert read_contacts(path, cell_column="none").count.sum() == 120
+
+
+@pytest.mark.parametrize(("name", "value"), [("distance", "{q}"), ("MAPQ", "3{k}"), ("compartment", "{base}")])
+def test_a_note_on_each_contact_is_neither_count_nor_cell(saved, name, value):
+    contacts = read_contacts(saved(filled("{a} {p} {b} {q} " + value, f"chr1 pos1 chr2 pos2 {name}\n")))
+    assert (rows_of(contacts), set(contacts.count)) == (CELL, {1})
+
+
+def test_fragment_ids_are_known_by_their_header_or_their_range(saved):
+    with pytest.raises(InputError, match="fragment ids"):
+        read_contacts(saved(filled("{a} {p} {b} {q}", "chr1 frag1 chr2 frag2\n")))
+    rows = [(f"chr{18 + n % 2}", x // 40, "chr19", y // 40) for n, (_, x, _, y) in enumerate(CELL)]
+    with pytest.raises(InputError, match="fragment indices"):
+        read_contacts(saved(filled("{a} {p} {b} {q}", rows=rows)))
+
+
 @pytest.mark.parametrize("row", ["read{k} {a} {p} {b} {q}", "SRR7.{k} {a} {p} {b} {q} + -", "{a} {p} {b} {q} {kind}"])
 def test_reads_with_several_contacts_and_kinds_of_contact_are_not_cells(saved, row):
     fields = ((a, x + 1, b, y + 1, n // 4, "cis" if a == b else "trans") for n, (a, x, b, y) in enumerate(CELL))
@@ -67,9 +120,9 @@ def test_indices_are_never_read_as_base_pairs(saved, resolution):
         read_contacts(saved(fragments), resolution=resolution)
 
 
-@pytest.mark.parametrize("lowest", [0, 1, 3])
-def test_a_cells_chromosome_counts_its_bins_from_0(saved, lowest):
-    path = saved(f"{lowest}\t4\t1.0\n4\t9\t2.0\n5\t7\t1.0\n6\t6\t1.0\n", "cell_7_chr19.txt")
+@pytest.mark.parametrize(("lowest", "mark"), [(0, "_"), (1, "_"), (3, "_"), (3, ".")])
+def test_a_cells_chromosome_counts_its_bins_from_0(saved, lowest, mark):
+    path = saved(f"{lowest}\t4\t1.0\n4\t9\t2.0\n5\t7\t1.0\n6\t6\t1.0\n", f"cell_7{mark}chr19.txt")
     expected = {
         ("chr19", a * WIDTH, "chr19", b * WIDTH): n for a, b, n in ((lowest, 4, 1), (4, 9, 2), (5, 7, 1), (6, 6, 1))
     }
@@ -93,7 +146,16 @@ def test_twelve_columns_are_not_always_hic_pros(saved):
 
 
 @pytest.mark.parametrize(
-    "marks", [(".a", ".b"), ("-P", "-M"), ("_pat", "_mat"), ("_hap1", "_hap2"), ("_PATERNAL", "_MATERNAL")]
+    "marks",
+    [
+        ("(a)", "(b)"),
+        ("|pat", "|mat"),
+        (".a", ".b"),
+        ("-P", "-M"),
+        ("_pat", "_mat"),
+        ("_hap1", "_hap2"),
+        ("_PATERNAL", "_MATERNAL"),
+    ],
 )
 def test_copies_in_any_spelling(saved, marks, cli, tmp_path):
     a, b = (f"chr1{mark}" for mark in marks)

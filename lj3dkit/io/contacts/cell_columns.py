@@ -11,14 +11,17 @@ from lj3dkit.io.contacts.rows import NO_CELL
 from lj3dkit.io.text import is_comment, is_number, split
 from lj3dkit.io.tracks import listed
 
-BARCODE_FIRST = re.compile(r"([ACGTN]{10,}(?:-\d+)?)[:_].+")  # in the name of a read
-_CELL_HEADER = re.compile(r"(cell|nucleus)(id|name|barcode)?")
-_BARCODE_HEADER = re.compile(r"(barcode|cb|bc)[12]?")
-_OTHER_HEADER = re.compile(r"read|qname|type|strand|seq|sam[12]|cigar|umi|frag|side|^(ub|rx|x[ab]|md|sa)[12]?$")
+_IN_READ_NAME = re.compile(r"([ACGTN]{8,}(?:-\d+)?)[:_]|.*[:_]([ACGTN]{12,}(?:-\d+)?)(?:[:_]|$)")
+_CELL_HEADER = re.compile(r"(cells?|nucleus)(id|idx|index|no|num|number|name|label|barcode|bc)?|cid")
+_BARCODE_HEADER = re.compile(r"(barcodes?|cb|bc|bx|cell|sample|well|library)(id|name)?[12]?")
+_OTHER_HEADER = re.compile(
+    r"read|qname|type|class|compart|gene|strand|orient|seq|sam[12]|cigar|umi|frag|side|^(ub|rx|x[ab]|md|sa)[12]?$"
+)
 _BARCODE = re.compile(r"([ACGTN]{6,24}[-+_,.]?){1,3}\d*")
 _NOT_A_CELL = re.compile(
-    r"\W*|\d+,\d+|[a-z]{2}|cis|trans|int(ra|er).*|true|false|\d-\d|hic_.*"  # marks and kinds of contact
-    r"|(r|read|[sed]rr\d+)\W?\d+\b.*|(.*:){3}.*|[\da-f]{8}-[\da-f]{4}-.*",  # reads, which may have several rows
+    r"\W*|\d+,\d+|[a-z]{2}|true|false|\d-\d|hic_(.+_)?\d+|[mp]at(ernal)?"  # marks, fragments and haplotypes
+    r"|cis|trans|int(ra|er)(\W?chr.*)?|short|long|(in|out)ward|same"  # kinds of contact
+    r"|(r|read)\W?\d+([:/].*)?|[sed]rr\d+\W\d.*|(.*:){4}.*|[\da-f]{8}-[\da-f]{4}-.*",  # reads may have several rows
     re.IGNORECASE,
 )
 _FEW_NAMES, _ROWS_TO_JUDGE = 20, 30_000
@@ -43,6 +46,11 @@ def with_cells(file: ContactFile, columns: Columns) -> tuple[list[str], str | No
     return roles + ["..."] * ("..." in columns.roles), " and ".join(called) or None
 
 
+def barcode_in(read: str) -> str:
+    """The barcode before or after the name of a read, or "". A short one after it is more likely a UMI."""
+    return match[1] or match[2] if (match := _IN_READ_NAME.match(read)) else ""
+
+
 def _asked(file: ContactFile, header: list[str], roles: list[str]) -> list[int]:
     known = {plain_name(name): column for column, name in enumerate(header) if name}
     known |= {str(column + 1): column for column in range(len(header))}
@@ -60,22 +68,28 @@ def _asked(file: ContactFile, header: list[str], roles: list[str]) -> list[int]:
 
 def _found(file: ContactFile, header: list[str], roles: list[str]) -> list[int]:
     """By header, else by content. Barcodes that differ name a cell together, as in combinatorial indexing."""
-    free = {c: plain_name(header[c]) for c, role in enumerate(roles) if role in ("other", "word", "read")}
+    free = {c: plain_name(header[c]) for c, role in enumerate(roles) if role in ("other", "word", "read", "label")}
     if named := [column for column in free if _CELL_HEADER.fullmatch(free[column])]:
         return named[:1]
-    words = {column: file.head.sample(column) for column in free}
     found = [column for column in free if _BARCODE_HEADER.fullmatch(free[column])] or [
         column for column in free if not _OTHER_HEADER.search(free[column]) and _are_cells(file, column)
     ]
-    # Each end of a read pair may carry the one barcode.
-    return found[:1] + [c for c in found[1:] if 2 * sum(map(str.__eq__, words[c], words[found[0]])) <= len(words[c])]
+    words = {column: file.head.sample(column) for column in found}
+    fullest = min(found, key=lambda column: sum(word in NO_CELL for word in words[column]), default=0)
+
+    def differs(column: int) -> bool:
+        """Each end of a read pair may carry the one barcode, or lack it."""
+        both = [pair for pair in zip(words[column], words[fullest], strict=True) if NO_CELL.isdisjoint(pair)]
+        return 2 * sum(one != other for one, other in both) >= max(len(both), 1)
+
+    return [column for column in found if column == fullest or differs(column)]
 
 
 def _are_cells(file: ContactFile, column: int) -> bool:
     """Barcodes, or words that repeat more than the names of reads do. Only the first column may hold numbers."""
     words = file.head.sample(column)
     distinct = set(words) - NO_CELL
-    if not distinct or any(_NOT_A_CELL.fullmatch(word) or (column and is_number(word)) for word in distinct):
+    if 2 * sum(bool(_NOT_A_CELL.fullmatch(word) or (column and is_number(word))) for word in distinct) >= len(distinct):
         return False
     if all(map(_BARCODE.fullmatch, distinct)):
         return True
@@ -91,5 +105,5 @@ def _are_cells(file: ContactFile, column: int) -> bool:
 
 
 def _have_barcodes(reads: list[str]) -> bool:
-    barcodes = [match[1] for read in reads if (match := BARCODE_FIRST.fullmatch(read))]
-    return len(set(barcodes)) < len(barcodes) == len(reads)
+    barcodes = set(map(barcode_in, reads))
+    return "" not in barcodes and len(barcodes) < len(set(reads))

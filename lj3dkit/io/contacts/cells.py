@@ -31,4 +31,6 @@ def one_cell(stream: Stream, options: ReadOptions) -> Iterator[Rows]:
         raise InputError(
             f"{label} holds {'at least ' * (counted > _ROWS_TO_COUNT)}{len(seen):,} cells{where} "
             f"({listed(sorted(seen))}); choose one with --cell, fold each with `lj3dkit batch`, or sum them with --pool"
+            + ". If these are not cells, give --cell-column none"
+            * bool(where)
         )

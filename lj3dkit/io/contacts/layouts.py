@@ -15,7 +15,7 @@ _NUMBER = r"[-+]?((\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|nan|inf)|#?n/?a|null|none|"
 _PATTERNS = {
     role: re.compile(pattern, re.IGNORECASE)
     for role, pattern in {
-        **dict.fromkeys(["start", "end", "mapq", "integer"], _INTEGER),
+        **dict.fromkeys(["start", "end", "mapq", "integer", "label"], _INTEGER),
         "pos": _INTEGER + r"|\d+\.50*",  # the midpoint of a fragment
         "chrom": r"(?![-+]$|\d*\.\d|\d{5,}$).+",
         **dict.fromkeys(["count", "number"], _NUMBER),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lj3dkit.contacts import key_ends, pair_keys
-from lj3dkit.io.contacts.cell_columns import BARCODE_FIRST
+from lj3dkit.io.contacts.cell_columns import barcode_in
 from lj3dkit.io.contacts.grid import Grid, common_step
 from lj3dkit.io.contacts.layouts import POINTS
 from lj3dkit.io.contacts.parser import Block, array_blocks
@@ -65,7 +65,7 @@ def block_stream(file: ContactFile, blocks: Iterable[Block], base: int = 1) -> S
 def _cells(columns: dict[str, Any]) -> Labels | None:
     """The words of several columns are joined by "_"."""
     if reads := columns.get("barcoded_read"):
-        return reads._replace(words=[match[1] if (match := BARCODE_FIRST.match(read)) else "" for read in reads.words])
+        return reads._replace(words=list(map(barcode_in, reads.words)))
     cell, *more = [columns[role] for role in sorted(columns) if role.startswith("cell")] or [None]
     for part in more:
         keys, codes = np.unique(pair_keys(cell.codes, part.codes), return_inverse=True)

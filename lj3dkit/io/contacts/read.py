@@ -150,7 +150,8 @@ def _recognise(file: ContactFile, registry: Registry) -> str:
         raise misfit(
             file.head,
             "no known layout fits. Is a column missing? A list needs `chrom1 pos1 chrom2 pos2`, `pos1 pos2`, "
-            "`bin1 bin2 count` or `chrom1 start1 end1 chrom2 start2 end2 count`, or a header with such names"
+            "`bin1 bin2 count` or `chrom1 start1 end1 chrom2 start2 end2 count`, or a header with such names. "
+            "If a column of numbers names cells, give its place with --cell-column"
             + "".join(f"\nNot loaded: {problem}" for problem in registry.problems),
         )
     names = sorted((name for name in sureness if sureness[name] == best), key=str.lower)

@@ -1,5 +1,6 @@
 """The base of readers of tables, and the doubts that a guessed layout must survive."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -8,7 +9,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.cell_columns import with_cells
-from lj3dkit.io.contacts.layouts import Columns, fit, fits, misfit, named_columns, named_roles
+from lj3dkit.io.contacts.layouts import POINTS, Columns, fit, fits, misfit, named_columns, named_roles
 from lj3dkit.io.contacts.lists import block_stream
 from lj3dkit.io.contacts.parser import Block, read_blocks
 from lj3dkit.io.contacts.reader import BY_PATTERN, ContactFile
@@ -18,6 +19,7 @@ from lj3dkit.io.tracks import listed
 
 _TELLING_ROWS = 12  # fewer rows can show a pattern by chance
 _SMALL_POSITION, _LARGE_POSITION = 100, 100_000
+_NO_COUNT = re.compile(r"dist|diag|sep|span|len|size|mapq|qual|flag|strand|frag|[pq].?val|id$|index", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,8 @@ def _header_sizes(file: ContactFile) -> dict[str, int]:
 def _find_counts(file: ContactFile, header: Sequence[str], roles: list[str]) -> None:
     """Counts go by many names. A last column of numbers holds them if every other column is known."""
     unknown = [name for name, role in zip(header, roles, strict=False) if name and role == "other"]
-    if unknown == [header[-1]] and roles[-1] == "other" and all(map(is_number, file.head.sample(len(roles) - 1))):
+    may_count = unknown == [header[-1]] and roles[-1] == "other" and not _NO_COUNT.search(header[-1])
+    if may_count and all(map(is_number, file.head.sample(len(roles) - 1))):
         roles[-1] = "count"
         file.notes.append(f"The column {quoted(header[-1])} is taken to hold counts.")
     elif unknown:
@@ -107,6 +110,9 @@ def _refuse_lost_column(table: Table, layout: str) -> None:
     named = {role for role in named_roles(table.header) if role[:-1] in ("chrom", "end")}
     if named - {*roles} or len(named & {"chrom1", "chrom2"}) == 1:
         raise table.error(0, f"the header ({quoted(' '.join(table.header))}) lacks a chromosome or position column")
+    ends = [name for name, role in zip(table.header, roles, strict=False) if role[:-1] == "pos"]
+    if any(re.match("frag|fend", name) for name in ends):
+        raise table.error(0, f"the ends are fragment ids ({listed(ends)}); map them to `{POINTS}` first")
     rows = [row.fields for row in table.rows if fits(roles, row.fields)]
     places = {r: {float(row[c]) for row in rows} for c, r in enumerate(roles) if r[:-1] in ("pos", "start", "end")}
     # A list of bin indices has small numbers too, but it does not repeat its pairs.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +17,10 @@ _JUICER_LONG = f"{_JUICER} mapq1 cigar sequence mapq2 cigar sequence ..."
 _HIC_PRO = "read chrom1 pos1 strand chrom2 pos2 strand"
 _HIC_PRO_LONG = f"{_HIC_PRO} integer fragment fragment mapq1 mapq2"
 _NCC_END = "chrom{0} pos{0} reverse_pos{0} integer integer orientation{0}"
-_DIP_C_ROW = re.compile(r'(?=.*[,;])("?[^\s,;"]+[\s,;"]+\d+[\s,;"]+[01.]([\s,;"]+|$)){2}')
+_DIP_C_ROW = re.compile(r'(?=.*[,;])("?[^\s,;"]+[\s,;"]+\d+[\s,;"]+[01.]([\s,;"]+|$)){2}([A-Z]\S*)?', re.I)
+_MOST_FRAGMENTS = 2_000_000  # of one chromosome, with a four-base cutter
+_LONG_CHROMOSOMES = {*map(str, range(17, 23))}  # yeast, whose chromosomes are as short as that, has 16
+_LEAST_RUN = 20  # rows in a cell, on average
 
 
 class TwoColumn(TableReader):
@@ -37,7 +41,8 @@ class TwoColumn(TableReader):
 class FourColumn(TableReader):
     """`chr1 pos1 chr2 pos2`, perhaps with a count and a cell; and any table whose header names its columns."""
 
-    layouts = (POINTS, f"{POINTS} count", f"{POINTS} word count", f"word {POINTS} count")
+    layouts: ClassVar[tuple[str, ...]] = (POINTS, f"{POINTS} count", f"{POINTS} word count", f"word {POINTS} count")
+    layouts += (f"label {POINTS} count", f"word integer {POINTS} count")  # cells by number, and Higashi's rows
 
     def sniff(self, file: ContactFile) -> float:
         return reading.BY_NAMES if reading.named_columns(file) else super().sniff(file)
@@ -55,19 +60,44 @@ class FourColumn(TableReader):
         return super().stream(file)
 
     def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
-        """Bin and fragment numbers would pass for base pairs near the start of each chromosome."""
-        is_doubted = not (file.options.format or file.tagged("chromsize", "chromosome"))
-        for block in super().blocks(file, roles):
-            if is_doubted and len(block.columns["pos1"]) >= 50:
-                used = np.union1d(np.append(block.columns["pos1"], 0), block.columns["pos2"])
-                if reading.fill_their_range(used, file.resolution):
-                    raise lj3dkit.InputError(
-                        f"the positions of {file.path} reach only {used[-1]:,}, so they look like bin or fragment "
-                        "indices. For bins counted from 0, give --format chromosome-bins and --resolution; "
-                        f"for base pairs, --format {'one-chromosome' if 'chrom' in roles else 'four-column'}"
-                    )
-            is_doubted = False
-            yield block
+        blocks = super().blocks(file, roles)
+        if file.options.format:
+            return blocks
+        if "count" in roles and not (file.head.header or file.options.cell_column or "cell" in roles):
+            blocks = _without_numbered_cells(file, blocks, roles.index("count") + 1)
+        return blocks if file.tagged("chromsize", "chromosome") else _in_base_pairs(file, blocks)
+
+
+def _in_base_pairs(file: ContactFile, blocks: Iterator[Block]) -> Iterator[Block]:
+    """Bin and fragment numbers would pass for base pairs near the start of each chromosome."""
+    for index, block in enumerate(blocks):
+        if index == 0 and len((columns := block.columns)["pos1"]) >= 50:
+            used = np.union1d(np.append(columns["pos1"], 0), columns["pos2"])
+            names = {reading.name_key(name) for role in columns if "chrom" in role for name in columns[role].words}
+            are_too_short = used[-1] < _MOST_FRAGMENTS and len(names) > 1 and names & _LONG_CHROMOSOMES
+            if are_too_short or reading.fill_their_range(used, file.resolution):
+                raise lj3dkit.InputError(
+                    f"the positions of {file.path} reach only {used[-1]:,}, so they look like bin or fragment "
+                    "indices. For bins counted from 0, give --format chromosome-bins and --resolution; "
+                    f"for base pairs, --format {'one-chromosome' if 'chrom' in columns else 'four-column'}"
+                )
+        yield block
+
+
+def _without_numbered_cells(file: ContactFile, blocks: Iterator[Block], column: int) -> Iterator[Block]:
+    """Counts go up and down. Where cells were joined, their numbers rise by one after each."""
+    rows, steps, last = 0, 0, None
+    for block in blocks:
+        count = block.columns["count"]
+        step = np.diff(count, prepend=count[0] if last is None else last)
+        rows, last = rows + len(count), count[-1]
+        steps += step.sum() if ((step == 0) | (step == 1)).all() else np.nan
+        yield block
+    if 0 < steps < rows / _LEAST_RUN:
+        raise lj3dkit.InputError(
+            f"column {column} of {file.path} only ever rises by one, so it may number {steps + 1:,.0f} cells; give "
+            f"--cell-column {column}, or --cell-column none if it holds counts"
+        )
 
 
 class OneChromosome(FourColumn):

@@ -10,7 +10,7 @@ from lj3dkit.reading import Block, Columns, ContactFile, Intervals, Stream
 
 _ROLES = ["pos1", "pos2", "count"]
 _MATRIX = re.compile(r"(.*?)(_iced)?\.matrix(\.\w+)?", re.IGNORECASE)
-_PER_CHROMOSOME = re.compile(r".+_(chr[^\W_]+)\.(txt|[tc]sv)(\.\w+)?", re.IGNORECASE)
+_PER_CHROMOSOME = re.compile(r".+[._-](chr[^\W_]+)\.(txt|[tc]sv)(\.\w+)?", re.IGNORECASE)
 _MOST_BINS, _LONGEST_CHROMOSOME = 5_000_000, 5 * 10**9
 
 
@@ -25,8 +25,6 @@ class Triplets(reading.TableReader):
     layouts = (" ".join(_ROLES),)
 
     def sniff(self, file: ContactFile) -> float:
-        if file.head.rows and "fend1" in file.head.header:
-            raise file.head.error(0, f"the ends are fragment ids (fend1, fend2); map them to `{reading.POINTS}` first")
         return reading.BY_NAMES if _named(file) else super().sniff(file)
 
     def columns(self, file: ContactFile) -> Columns:
