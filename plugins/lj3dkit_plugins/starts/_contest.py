@@ -1,6 +1,7 @@
 """Replicas go wrong in different chromosomes. Each new one is guided by the best so far for every chromosome."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,46 +39,59 @@ def likelihoods(network: Network, xyz: np.ndarray, reach: float) -> np.ndarray:
     return np.bincount(ends.ravel(), (network.weight[:, None] * np.log(seen[:, None] / possible[ends])).ravel(), chains)
 
 
+class Entry(NamedTuple):
+    xyz: np.ndarray
+    score: np.ndarray  # per chromosome
+    sides: np.ndarray  # (doubtful pair, end): from -1 for copy 0 to 1 for copy 1
+    unguided: np.ndarray  # per chromosome
+
+
 @dataclass
 class Contest:
     network: Network
     reach: float  # of a contact, in reading off its copies
     judging_reach: float
-    replicas: list[np.ndarray] = field(default_factory=list)
-    scores: list[np.ndarray] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
 
-    def enter(self, xyz: np.ndarray) -> None:
-        self.replicas.append(xyz)
-        self.scores.append(likelihoods(self.network, xyz, self.judging_reach))
+    def enter(self, xyz: np.ndarray, parents: np.ndarray) -> None:
+        sides = 2 * on_second_copy(self.network, xyz, self.reach) - 1
+        self.entries.append(Entry(xyz, likelihoods(self.network, xyz, self.judging_reach), sides, parents == NO_PARENT))
 
     @property
     def winner(self) -> np.ndarray:
-        return self.replicas[np.sum(self.scores, axis=1).argmax()]
+        return max(self.entries, key=lambda entry: entry.score.sum()).xyz
 
-    def agreement(self) -> float:
-        """The share of trans ends that the two best replicas put on the same copy, whichever each calls `a`."""
-        network = self.network
-        ends = chromosome_of(network)[network.loci]
-        weight = (network.twin[network.loci] != network.loci) * (network.weight * (ends[:, 0] != ends[:, 1]))[:, None]
-        one, other = (
-            np.sign(on_second_copy(network, self.replicas[best], self.reach) - 0.5)
-            for best in np.argsort(np.sum(self.scores, axis=1))[-2:]
-        )
-        return 0.5 + np.abs(np.bincount(ends.ravel(), (weight * one * other).ravel())).sum() / (2 * weight.sum() or 1)
+    @property
+    def best(self) -> np.ndarray:
+        """Per chromosome, the number of its likeliest entry."""
+        return np.argmax([entry.score for entry in self.entries], axis=0)
 
-    def parents(self, freed: float, rng: np.random.Generator) -> np.ndarray:
-        """Per chromosome the best replica, but none for a random share: those are sought anew, among the others."""
-        best = np.argmax(self.scores, axis=0)
-        return np.where(rng.random(len(best)) < freed, NO_PARENT, best)
+    def confirmation(self) -> np.ndarray:
+        """Per chromosome, how well two unguided entries both agree with its best one, as a correlation of the ends.
 
-    def guided(self, network: Network, parents: np.ndarray, doubt: float) -> Network:
+        Wrong answers differ each time, so an answer that was found twice is probably right.
+        """
+        network, count = self.network, len(self.network.bins.names)
+        if len(self.entries) < 2:
+            return np.zeros(count)
+        ends, sides = chromosome_of(network)[network.loci], np.array([entry.sides for entry in self.entries])
+        weight = (network.twin[network.loci] != network.loci) * network.weight[:, None]
+        best = np.take_along_axis(sides, self.best[ends][None], axis=0)[0]
+
+        def dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+            return np.bincount(ends.ravel(), (weight * one * other).ravel(), count) + 1e-9
+
+        alike = np.abs([dot(each, best) / np.sqrt(dot(each, each)) for each in sides]) / np.sqrt(dot(best, best))
+        return np.sort(alike * [entry.unguided for entry in self.entries], axis=0)[-2]
+
+    def guided(self, network: Network, parents: np.ndarray, leeway: float) -> Network:
         """`network`, of any bead size, with each end drawn to the copy that its chromosome's parent gives it."""
         parent, chance = parents[chromosome_of(network)[network.loci]], np.full(network.loci.shape, 0.5, np.float32)
         for replica in np.unique(parent[parent != NO_PARENT]):
-            xyz = lj3dkit.refined(self.network.bins, self.replicas[replica], network.bins)
+            xyz = lj3dkit.refined(self.network.bins, self.entries[replica].xyz, network.bins)
             chance = np.where(parent == replica, on_second_copy(network, xyz, self.reach), chance)
         first, second = (
-            np.where(copy, end, 1 - end) + doubt for copy, end in zip((FIRST, SECOND), chance.T, strict=True)
+            np.where(copy, end, 1 - end) + leeway for copy, end in zip((FIRST, SECOND), chance.T, strict=True)
         )
         odds = network.prior.T * (first * second) ** 2
         return network._replace(prior=np.ascontiguousarray((odds / odds.max(axis=0)).T, np.float32))

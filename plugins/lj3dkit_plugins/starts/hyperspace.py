@@ -8,7 +8,7 @@ from lj3dkit import Size, parameter
 from lj3dkit_plugins.homologues import LocusPairs
 
 from ._cloud import DIMENSIONS, Cloud
-from ._contest import Contest
+from ._contest import NO_PARENT, Contest
 from ._network import Network, weave
 
 Course = tuple[float, float, float, float, float, float, float, float]
@@ -37,9 +37,11 @@ class Hyperspace(lj3dkit.Folded):
     replicas: int = parameter(10, "The most replicas, if ends are unknown...", least=1, most=1000)
     contacts_per_replica: float = parameter(7000, "...and one for each this many contacts.", above=0)
     founders: int = parameter(3, "The first replicas, which nothing guides.", least=1)
-    freed: float = parameter(0.25, "The share of chromosomes that a later one seeks anew.", least=0, most=1)
-    doubt: float = parameter(0.03, "Added to the chances that guide it.", least=1e-6)
-    settled: float = parameter(0.985, "The search ends once the best two agree on this share of ends.", least=0, most=1)
+    confirmed: tuple[float, float] = parameter(
+        (0.75, 0.95), "Between these agreements of replicas, doubt of a chromosome falls to none.", least=0, most=2
+    )
+    freed: float = parameter(0.7, "The chance that a later replica seeks a doubted chromosome anew.", least=0, most=1)
+    leeway: float = parameter(0.03, "Added to the chances that guide the other chromosomes.", least=1e-6)
     judging_reach: float = parameter(1.7, "The reach of a contact when replicas are compared.", least=0.01)
     steps: int = parameter(680, "Steps of a replica.", least=1, most=10**7)
     opening_share: float = parameter(0.3, "The share of them on beads twice as wide.", least=0, most=1)
@@ -66,7 +68,7 @@ class Hyperspace(lj3dkit.Folded):
     visibility: float = parameter(0.35, "How far a bead's size follows its contacts.", least=0, most=0.9)
     balance: float = parameter(0.2, "How fast the copy with fewer contacts gains favour.", least=0, most=1)
     leak: tuple[float, float] = parameter(
-        (0.18, 1.0), "How fast favour fades: in replicas, in the polish.", least=0, most=2
+        (0.18, 0.5), "How fast favour fades: in replicas, in the polish.", least=0, most=2
     )
     balanced_over: Size = parameter(3_000_000, "The stretch over which the copies' contacts are compared.")
     confinement: float = parameter(0.04, "Pull toward the centre.", least=1e-6)
@@ -116,13 +118,15 @@ class Hyperspace(lj3dkit.Folded):
     def _search(self, networks: Networks, replicas: int, rng: np.random.Generator) -> np.ndarray:
         contest = Contest(networks.search, self.last[2], self.judging_reach)
         for number in range(replicas):
-            opening, guided = networks.opening, networks.search
-            if number >= min(self.founders, max(2, replicas // 2)):
-                parents = contest.parents(self.freed if number < replicas - 1 else 0, rng)
-                opening, guided = (contest.guided(network, parents, self.doubt) for network in (opening, guided))
-            contest.enter(self._replica(opening, guided, networks.search, rng))
-            if number == 1 and contest.agreement() >= self.settled:
+            doubt = np.interp(contest.confirmation(), self.confirmed, (1, 0))
+            if not doubt.any():
                 break
+            opening, guided, parents = networks.opening, networks.search, np.full(len(doubt), NO_PARENT)
+            if number >= min(self.founders, max(2, replicas - 1)):
+                freed = rng.random(len(doubt)) < self.freed * doubt * (number < replicas - 1)
+                parents = np.where(freed, NO_PARENT, contest.best)
+                opening, guided = (contest.guided(network, parents, self.leeway) for network in (opening, guided))
+            contest.enter(self._replica(opening, guided, networks.search, rng), parents)
         return contest.winner
 
     def _replica(self, opening: Network, guided: Network, free: Network, rng: np.random.Generator) -> np.ndarray:
