@@ -3,9 +3,8 @@
 import numpy as np
 
 import lj3dkit
+from lj3dkit_plugins.homologues import FIRST, SECOND
 
-# The four states of a contact, 00, 01, 10 and 11: the copy of its first end, and of its second.
-FIRST, SECOND = np.array([[0], [0], [1], [1]]), np.array([[0], [1], [0], [1]])
 TILINGS = 4  # each with tiles twice as wide as the last
 WIDER = 0.2  # what a vote from the next wider tile is worth
 BASE_VOTE = 0.002  # the vote that every state has anyway
@@ -25,10 +24,17 @@ def prior(contacts: lj3dkit.Contacts, homologues: float) -> np.ndarray:
     return allowed * np.where(np.equal(*_first_copies(contacts)) & (FIRST != SECOND), homologues, 1)
 
 
+def spans(contacts: lj3dkit.Contacts) -> np.ndarray:
+    """In base pairs, whatever the copies; infinite between chromosomes."""
+    return np.where(np.equal(*_first_copies(contacts)), np.abs(contacts.pos2 - contacts.pos1), np.inf)
+
+
 def votes(contacts: lj3dkit.Contacts, homologues: float, tile: int) -> np.ndarray:
     """The share of the other contacts' votes that each state gets. Only contacts with a known end vote."""
     assert contacts.phase1 is not None and contacts.phase2 is not None
     voters = np.flatnonzero((contacts.phase1 >= 0) | (contacts.phase2 >= 0))
+    if not len(voters):
+        return np.full((4, len(contacts)), 0.25)
     tilings = [_tiles(contacts, tile << scale, scale) for scale in range(TILINGS)]
     worth = WIDER ** np.arange(TILINGS)
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 import numpy as np
 
 import lj3dkit
+from lj3dkit_plugins.homologues import FIRST, SECOND
 
-from ._votes import FIRST, SECOND, normalised, prior, votes
+from ._votes import normalised, prior, spans, votes
 
 SAME_BEAD = 2**62
-FAINTEST = 0.05  # less likely states are not worth a spring
 
 
 class Tally(NamedTuple):
@@ -18,6 +18,8 @@ class Tally(NamedTuple):
     size: np.ndarray  # contacts per group
     prior: np.ndarray
     votes: np.ndarray
+    before: np.ndarray  # the odds without a structure
+    even: np.ndarray  # how far those stand whatever the structure
     pairs: lj3dkit.Pairs
     pair: np.ndarray  # index into `pairs`; one past the end for a bead with itself
 
@@ -37,6 +39,13 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
     reach: float = lj3dkit.parameter(2.5, "Range of a contact, in root mean square bond lengths.", least=0.1)
     sure: float = lj3dkit.parameter(0.6, "Without a structure, only likelier states are used.", least=0, most=0.99)
     coarsest: lj3dkit.Size = lj3dkit.parameter(2_000_000, "Coarser structures are too blurred to be consulted.")
+    sharpening: float = lj3dkit.parameter(0.0, "Reach shrinks by (100 kb / bin size) to this power.", least=0, most=1)
+    smoothing: int = lj3dkit.parameter(
+        0, "Passes that smooth the chains, and so a contact's own pull.", least=0, most=99
+    )
+    evenly: float = lj3dkit.parameter(0.0, "How far the shortest contacts ignore the structure...", least=0, most=1)
+    diagonal: lj3dkit.Size = lj3dkit.parameter(10_000_000, "...which fades over this span.")
+    faintest: float = lj3dkit.parameter(0.05, "Less likely states are not worth a spring.", least=0, most=0.2)
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
         if level.contacts.phase1 is None:
@@ -47,7 +56,7 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
             chance[chance < self.sure] = 0
         else:
             chance = self._chances(tally, level.bins, level.present)
-            chance[chance < FAINTEST] = 0
+            chance[chance < self.faintest] = 0
         weight = np.bincount(tally.pair.ravel(), (chance * tally.size).ravel(), len(tally.pairs) + 1)[:-1]
         return tally.pairs.weighted(weight)[weight > 0]
 
@@ -59,8 +68,13 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
 
     def _chances(self, tally: Tally, bins: lj3dkit.Bins, xyz: np.ndarray) -> np.ndarray:
         bond = ((xyz[bins.bonds + 1] - xyz[bins.bonds]) ** 2).sum() / max(len(bins.bonds), 1) or 1
-        stretch = 1 + tally.pairs.distances(xyz) ** 2 / (self.reach**2 * bond)
-        return normalised(tally.prior * tally.votes**self.trust * np.append(stretch**-3, 1)[tally.pair])
+        for _ in range(self.smoothing):
+            pull = np.diff(xyz, axis=0) * (np.diff(bins.chain) == 0)[:, None] / 4
+            xyz = xyz + np.diff(pull, axis=0, prepend=0, append=0)
+        reach = self.reach * min(1, 100_000 / bins.resolution) ** self.sharpening
+        stretch = 1 + tally.pairs.distances(xyz) ** 2 / (reach**2 * bond)
+        chance = normalised(tally.before * np.append(stretch**-3, 1)[tally.pair])
+        return chance + tally.even * (normalised(tally.before) - chance) if self.evenly else chance
 
     def _tally(self, level: lj3dkit.Level) -> Tally:
         return level.once((self, level.bins.resolution), lambda: self._count(level))
@@ -80,9 +94,10 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
         key, pair = np.unique(np.append(key, SAME_BEAD), return_inverse=True)
         pairs = lj3dkit.Pairs(*lj3dkit.key_ends(key[:-1]), np.ones(len(key) - 1))
         mean_votes = np.array([np.bincount(group, row) for row in voted]) / np.maximum(count, 1e-300)
-        return Tally(
-            group, count, prior(contacts[leader], self.homologues), mean_votes, pairs, pair[:-1].reshape(4, -1)
-        )
+        leaders = contacts[leader]
+        odds, even = prior(leaders, self.homologues), self.evenly * np.exp(-spans(leaders) / self.diagonal)
+        before = odds * mean_votes**self.trust
+        return Tally(group, count, odds, mean_votes, before, even, pairs, pair[:-1].reshape(4, -1))
 
 
 @lj3dkit.hookimpl

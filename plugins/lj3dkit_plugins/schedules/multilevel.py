@@ -20,7 +20,8 @@ class Multilevel:
 
     coarsest: Size = parameter(8_000_000, "Bins are doubled while they stay within this...")
     fewest: int = parameter(16, "...and leave this many beads.", least=1)
-    resume: Size = parameter(4_000_000, "An imputer that follows a folded start skips coarser levels.")
+    resume: Size = parameter(1_000_000, "Coarser levels would blur the copies that a folded start has sorted...")
+    phased: float = parameter(0.03, "...so they are skipped, unless this share of ends has a phase.", least=0, most=1)
     replicas: int = parameter(1, "Replicas per model at the coarsest level.", least=1, most=1000)
     first_bond: float = parameter(4.0, "The longest bond of the start.", least=2, most=50)
     slack: float = parameter(0.05, "The share of crowding at which the start begins to swell.", above=0, most=1)
@@ -43,7 +44,7 @@ class Multilevel:
 
     def build(self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
         levels, skipped = self._levels(problem), 0
-        if problem.starts_folded and problem.follows_structure:  # wider beads would blur what the start has settled
+        if problem.starts_folded and problem.follows_structure and _phased_share(problem.contacts) < self.phased:
             skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
             levels = levels[skipped:]
         efforts = self.effort ** np.arange(len(levels))[::-1]
@@ -100,6 +101,13 @@ class Multilevel:
                 attempted, accepted = replica.sweep(temperatures, sample)
                 trace.append((model.bins.resolution, temperatures[-1], replica.energy(), accepted / attempted))
         return replace(model, xyz=replica.mean_positions(), trace=trace)
+
+
+def _phased_share(laid_out: lj3dkit.Contacts) -> float:
+    """Of the ends on chromosomes with two copies. Those of a single one are all on copy 0, so copy 1 is counted."""
+    phases = np.array([laid_out.phase1, laid_out.phase2])
+    known, unknown = 2 * np.count_nonzero(phases == 1), np.count_nonzero(phases == -1)
+    return known / (known + unknown) if unknown else 1
 
 
 @lj3dkit.hookimpl

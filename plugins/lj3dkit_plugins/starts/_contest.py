@@ -1,6 +1,5 @@
 """Replicas go wrong in different chromosomes. Each new one is guided by the best so far for every chromosome."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -42,20 +41,28 @@ def likelihoods(network: Network, xyz: np.ndarray, reach: float) -> np.ndarray:
 class Entry(NamedTuple):
     xyz: np.ndarray
     score: np.ndarray  # per chromosome
-    sides: np.ndarray  # (doubtful pair, end): from -1 for copy 0 to 1 for copy 1
     unguided: np.ndarray  # per chromosome
+    sides: np.ndarray  # (trans pair, end): from -1 for copy 0 to 1 for copy 1, scaled to length 1 per chromosome
 
 
-@dataclass
 class Contest:
-    network: Network
-    reach: float  # of a contact, in reading off its copies
-    judging_reach: float
-    entries: list[Entry] = field(default_factory=list)
+    def __init__(self, network: Network, reach: float, judging_reach: float) -> None:
+        self.network, self.reach, self.judging_reach = network, reach, judging_reach
+        ends = chromosome_of(network)[network.loci]
+        trans = ends[:, 0] != ends[:, 1]
+        # Cis contacts near the diagonal agree under any answer, so they count only if there is nothing else.
+        self._telling = trans if trans.any() else ~trans
+        self._ends = ends[self._telling]
+        self._weight = ((network.twin[network.loci] != network.loci) * network.weight[:, None])[self._telling]
+        self.entries: list[Entry] = []
+        self._alike = np.zeros((0, 0, len(network.bins.names)))  # (entry, entry, chromosome)
 
     def enter(self, xyz: np.ndarray, parents: np.ndarray) -> None:
-        sides = 2 * on_second_copy(self.network, xyz, self.reach) - 1
-        self.entries.append(Entry(xyz, likelihoods(self.network, xyz, self.judging_reach), sides, parents == NO_PARENT))
+        sides = 2 * on_second_copy(self.network, xyz, self.reach)[self._telling] - 1
+        sides = sides / np.sqrt(self._dot(sides, sides) + 1e-30)[self._ends]
+        self.entries.append(Entry(xyz, likelihoods(self.network, xyz, self.judging_reach), parents == NO_PARENT, sides))
+        self._alike = np.pad(self._alike, ((0, 1), (0, 1), (0, 0)))
+        self._alike[-1] = self._alike[:, -1] = [np.abs(self._dot(sides, entry.sides)) for entry in self.entries]
 
     @property
     def winner(self) -> np.ndarray:
@@ -67,22 +74,20 @@ class Contest:
         return np.argmax([entry.score for entry in self.entries], axis=0)
 
     def confirmation(self) -> np.ndarray:
-        """Per chromosome, how well two unguided entries both agree with its best one, as a correlation of the ends.
+        """Per chromosome, the correlation with its best entry that two unguided ones reach.
 
         Wrong answers differ each time, so an answer that was found twice is probably right.
         """
-        network, count = self.network, len(self.network.bins.names)
+        chromosomes = np.arange(self._alike.shape[2])
         if len(self.entries) < 2:
-            return np.zeros(count)
-        ends, sides = chromosome_of(network)[network.loci], np.array([entry.sides for entry in self.entries])
-        weight = (network.twin[network.loci] != network.loci) * network.weight[:, None]
-        best = np.take_along_axis(sides, self.best[ends][None], axis=0)[0]
+            return np.zeros(len(chromosomes))
+        alike = self._alike[self.best, :, chromosomes].T * [entry.unguided for entry in self.entries]
+        return np.where(
+            np.bincount(self._ends.ravel(), self._weight.ravel(), len(chromosomes)), np.sort(alike, 0)[-2], 1
+        )
 
-        def dot(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-            return np.bincount(ends.ravel(), (weight * one * other).ravel(), count) + 1e-9
-
-        alike = np.abs([dot(each, best) / np.sqrt(dot(each, each)) for each in sides]) / np.sqrt(dot(best, best))
-        return np.sort(alike * [entry.unguided for entry in self.entries], axis=0)[-2]
+    def _dot(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return np.bincount(self._ends.ravel(), (self._weight * one * other).ravel(), self._alike.shape[2])
 
     def guided(self, network: Network, parents: np.ndarray, leeway: float) -> Network:
         """`network`, of any bead size, with each end drawn to the copy that its chromosome's parent gives it."""

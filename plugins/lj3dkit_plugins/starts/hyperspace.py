@@ -34,13 +34,14 @@ class Hyperspace(lj3dkit.Folded):
     blobs: int = parameter(750, "The most pieces of chain that repel each other.", least=2, most=10_000)
     smallest: Size = parameter(2_000_000, "They are no shorter than this...")
     fewest: int = parameter(50, "...unless that leaves fewer than these.", least=2, most=10_000)
-    replicas: int = parameter(10, "The most replicas, if ends are unknown...", least=1, most=1000)
-    contacts_per_replica: float = parameter(7000, "...and one for each this many contacts.", above=0)
+    replicas: int = parameter(14, "The most replicas, if ends are unknown...", least=1, most=1000)
+    full_depth: float = parameter(60_000, "...and fewer, by the square, with fewer contacts than this.", above=0)
     founders: int = parameter(3, "The first replicas, which nothing guides.", least=1)
     confirmed: tuple[float, float] = parameter(
-        (0.75, 0.95), "Between these agreements of replicas, doubt of a chromosome falls to none.", least=0, most=2
+        (0.85, 1.0), "Between these agreements of replicas, doubt of a chromosome falls to none.", least=0, most=2
     )
-    freed: float = parameter(0.7, "The chance that a later replica seeks a doubted chromosome anew.", least=0, most=1)
+    settled: float = parameter(0.5, "The search ends once no chromosome is doubted more.", least=0, most=1)
+    freed: float = parameter(0.6, "The chance that a later replica seeks a doubted chromosome anew.", least=0, most=1)
     leeway: float = parameter(0.03, "Added to the chances that guide the other chromosomes.", least=1e-6)
     judging_reach: float = parameter(1.7, "The reach of a contact when replicas are compared.", least=0.01)
     steps: int = parameter(680, "Steps of a replica.", least=1, most=10**7)
@@ -48,23 +49,23 @@ class Hyperspace(lj3dkit.Folded):
     cycles: int = parameter(2, "How often the others squeeze it flat.", least=1, most=1000)
     polish_steps: int = parameter(500, "Steps on beads half as wide; 0 leaves them out.", least=0, most=10**7)
     last_steps: int = parameter(30, "Cold steps that end a replica, and the polish.", least=1, most=10**7)
-    opening: Course = parameter((0.6, 0.2, 1.4, 0.01, 3, 0.2, 1.2, 0.02), f"The opening's {COURSE}", least=1e-9)
+    opening: Course = parameter((0.2, 0.15, 1.4, 0.003, 3, 0.2, 1.2, 0.015), f"The opening's {COURSE}", least=1e-9)
     cycle: Course = parameter((5, 0.3, 1.6, 0.01, 2, 0.25, 0.75, 0.8), f"A cycle's {COURSE}", least=1e-9)
     polish: Course = parameter((6, 0.15, 1.8, 0.015, 1.2, 0.06, 1, 0.5), f"The polish's {COURSE}", least=1e-9)
     last: Course = parameter((1.6, 0.01, 0.9, 0.7, 1.6, 0.001, 0.9, 3), f"The cold steps' {COURSE}", least=1e-9)
     scatter: float = parameter(0.3, "How far apart the chains begin.", above=0, most=100)
     spacing: float = parameter(
-        3.4, "Radius of gyration handed on, in lattice units, over beads^(1/3).", above=0, most=20
+        2.2, "Radius of gyration handed on, in lattice units, over beads^(1/3).", above=0, most=20
     )
     power: float = parameter(0.7, "Below 1, repeated trans contacts count for less.", least=0, most=1)
     cis_power: tuple[float, float] = parameter((0.45, 0.9), "So for cis: in replicas, in the polish.", least=0, most=1)
     cis: float = parameter(1.7, "Weight of cis contacts.", above=0)
     levelling: float = parameter(0.7, "How far cis and trans contacts are brought to the same total.", least=0, most=1)
     adjacent: float = parameter(0.05, "Factor for contacts between neighbouring beads.", least=0)
-    homologues: float = parameter(0.04, "Prior odds of a contact between two homologues.", least=1e-9, most=1)
+    homologues: float = parameter(0.01, "Prior odds of a contact between two homologues.", least=1e-9, most=1)
     evenly: float = parameter(0.9, "The share of the shortest contacts that both copies get alike...", least=0, most=1)
     diagonal: Size = parameter(6_000_000, "...which fades over this span.")
-    bond: float = parameter(1.8, "Stiffness of a bond; a bead's contacts have 10 in all.", above=0, most=1000)
+    bond: float = parameter(2.4, "Stiffness of a bond; a bead's contacts have 10 in all.", above=0, most=1000)
     visibility: float = parameter(0.35, "How far a bead's size follows its contacts.", least=0, most=0.9)
     balance: float = parameter(0.2, "How fast the copy with fewer contacts gains favour.", least=0, most=1)
     leak: tuple[float, float] = parameter(
@@ -103,7 +104,7 @@ class Hyperspace(lj3dkit.Folded):
     def _fold(
         self, networks: Networks, contacts: lj3dkit.Contacts, rng: np.random.Generator
     ) -> tuple[lj3dkit.Bins, np.ndarray]:
-        replicas = min(self.replicas, int(contacts.weighted_count.sum() / self.contacts_per_replica))
+        replicas = int(self.replicas * min(1, contacts.weighted_count.sum() / self.full_depth) ** 2)
         if replicas > 1 and len(networks.search.weight):
             xyz = self._search(networks, replicas, rng)
         else:
@@ -119,7 +120,7 @@ class Hyperspace(lj3dkit.Folded):
         contest = Contest(networks.search, self.last[2], self.judging_reach)
         for number in range(replicas):
             doubt = np.interp(contest.confirmation(), self.confirmed, (1, 0))
-            if not doubt.any():
+            if doubt.max() < self.settled:
                 break
             opening, guided, parents = networks.opening, networks.search, np.full(len(doubt), NO_PARENT)
             if number >= min(self.founders, max(2, replicas - 1)):
