@@ -12,11 +12,13 @@ from lj3dkit.contacts import Contacts
 
 STEPS = 8  # of the grid of cuts, in a span
 REACHES = np.array([3, 10, 48])  # in steps: contacts are counted between flanks of these lengths
+FEWEST_USUAL = 20  # contacts across a usual cut: with fewer, many cuts are empty by chance
 BROKEN = 0.15  # of the contacts that cross a usual cut
 STRAY = 0.15  # of a junction's contacts: those in the other corners or across the cuts
 # Of a usual cut's contacts, and as a number: for each of two opposite corners, and for one alone at every reach.
 RECIPROCAL, FEWEST_RECIPROCAL = 0.3, 12
 LONE, FEWEST_LONE = 0.6, 30
+DENSEST = 3  # times a usual cut: more contacts than a bond gives are two domains pressed together
 MOST_CUTS = 400
 
 
@@ -38,7 +40,9 @@ def find_junctions(contacts: Contacts, span: int) -> list[Junction]:
     mapped = np.bincount(np.append(x, y), minlength=edges[-1]) > 0
     near = is_cis & (y > x) & (y - x < 2 * reach)
     crossing = np.array([_crossing(x[near], y[near], weight[near], each, len(mapped)) for each in REACHES])
-    if is_cis.all() or not (inside := _inside(mapped)).any() or not (usual := crossing[:, inside].mean(axis=1)).all():
+    inside = _inside(mapped)
+    usual = crossing[:, inside].sum(axis=1) / max(inside.sum(), 1)
+    if is_cis.all() or not usual.all() or usual[-1] < FEWEST_USUAL:
         return []
     cuts = np.append(_ends(mapped, edges), _breaks(crossing / usual[:, None], inside))[:MOST_CUTS]
     chrom, found = np.searchsorted(edges, cuts, "right") - 1, []
@@ -99,6 +103,7 @@ def _joined(corners: np.ndarray, usual: np.ndarray, crossing: float) -> float:
     fullest = int(corners[-1].argmax())
     own, opposite = corners[:, fullest], corners[:, 3 - fullest]
     total, do_both_reach_it = own[-1] + opposite[-1], min(own[1], opposite[1]) > 0.5
-    is_reciprocal = do_both_reach_it and opposite[-1] >= max(FEWEST_RECIPROCAL, RECIPROCAL * usual[-1])
+    is_reciprocal = do_both_reach_it and opposite[-1] >= max(FEWEST_RECIPROCAL, RECIPROCAL * max(usual[-1], own[-1]))
     is_lone = own[0] >= FEWEST_LONE and (own >= LONE * usual).all()
-    return total if (is_reciprocal or is_lone) and corners[-1].sum() - total + crossing <= STRAY * total else 0
+    is_clean = corners[-1].sum() - total + crossing <= STRAY * total and own[-1] <= DENSEST * usual[-1]
+    return total if (is_reciprocal or is_lone) and is_clean else 0

@@ -17,7 +17,7 @@ FEWEST_HELD = 10  # fewer points always superpose well
 SPARSE, AMPLE = 0.4, 10  # distant contacts a span: no shape is fixed by fewer, and with more, depth is not the trouble
 MANY_FALSE, MANY_FALSE_TRANS, SOME_FALSE = 0.2, 0.5, 0.03
 FEWEST_SETS, APART = 3, 0.03  # chromosomes with two copies; the share of their trans contacts that join two sets
-MISSED, MISSED_OWN = 0.1, 0.06
+MISSED_BY_ONE, MISSED_BY_TWO, FEWEST_MISSED = 0.03, 0.04, 15  # the share, by copies a chromosome; and contacts
 MITOTIC_BAND, SHORTEST_CIS = (2_000_000, 12_000_000), 25_000  # as in Nagano et al. 2017
 MITOTIC_SHARE, MITOTIC_CLIFF = 0.3, 2
 MOST_NAMED = 3
@@ -30,12 +30,14 @@ class Symptoms:
     cleaning: Mapping[str, Any]
     held_beads: int
     own: Prediction | None  # of the contacts that the model was folded on
-    held_out: Prediction | None
     agreement: Verdict  # as the folds alone would have it
 
     @property
     def are_copies_guessed(self) -> bool:
-        return bool(self.copies.arbitrary)
+        return 2 * len(self.copies.arbitrary) > len(paired_chains(self.placed.names))
+
+
+Check = Callable[[Symptoms], str | None]
 
 
 def _blend(cell: Symptoms) -> str | None:
@@ -47,7 +49,7 @@ def _blend(cell: Symptoms) -> str | None:
 def _two_sets(cell: Symptoms) -> str | None:
     """Two haploid nuclei pass for one diploid, but for the lack of contacts between them."""
     pairs, contacts = np.array([*paired_chains(cell.placed.names).values()]), cell.placed
-    if len(pairs) < FEWEST_SETS or (share := share_between_sets(contacts, pairs)) > APART:
+    if len(pairs) < FEWEST_SETS or (share := share_between_sets(contacts, pairs)) > APART or _missorted(cell):
         return None
     return (
         f"the chains fall into two sets, each with one of every chromosome, and {share:.1%} of trans contacts join them"
@@ -67,12 +69,26 @@ def share_between_sets(contacts: Contacts, pairs: np.ndarray) -> float:
     return float(((counts.sum() - side @ alike @ side) / 2 + 4 * len(pairs)) / (counts.sum() + 4 * len(pairs)))
 
 
-def _contradictions(cell: Symptoms) -> str | None:
-    """Clustered contacts are real, and those of one nucleus all fit one shape."""
-    if cell.own is None or cell.own.missed < MISSED_OWN:
+def _two_shapes(cell: Symptoms) -> str | None:
+    """Clustered contacts are real, and those of one nucleus all fit one shape, unless it is too sparse to be found."""
+    if cell.are_copies_guessed or _blend(cell) or distant_density(cell.placed) < AMPLE:
         return None
-    other = ", or two homologues folded as one" if cell.copies.only is None else ""
-    return f"{cell.own.missed:.0%} of the credible distant contacts contradict the model, as with two nuclei{other}"
+    other = "" if paired_chains(cell.placed.names) else ", or two homologues folded as one"
+    return (evidence := _contradiction(cell)) and f"{evidence}, as with two nuclei{other}"
+
+
+def _missorted(cell: Symptoms) -> str | None:
+    """Without phases, copies that were sorted wrongly look just like too many copies."""
+    if not cell.are_copies_guessed or not (evidence := _contradiction(cell)):
+        return None
+    return f"{evidence}: without phases, the copies could not be sorted out, or there are two nuclei"
+
+
+def _contradiction(cell: Symptoms) -> str | None:
+    own, limit = cell.own, MISSED_BY_TWO if paired_chains(cell.placed.names) else MISSED_BY_ONE
+    if own is None or own.missed < max(limit, FEWEST_MISSED / own.contacts):
+        return None
+    return f"{own.missed:.0%} of the credible distant contacts contradict the model"
 
 
 def _mitotic(cell: Symptoms) -> str | None:
@@ -126,13 +142,13 @@ def _many_false(cell: Symptoms) -> str | None:
 
 
 def _unsorted(cell: Symptoms) -> str | None:
-    if cell.agreement == Verdict.POORLY and cell.are_copies_guessed:
+    if cell.are_copies_guessed:
         return "the contacts have no phases, and independent folds disagree on which copies they join"
     return None
 
 
 def _sparse(cell: Symptoms) -> str | None:
-    return _counted(cell.placed) if cell.agreement == Verdict.POORLY and distant_density(cell.placed) < AMPLE else None
+    return _counted(cell.placed) if distant_density(cell.placed) < AMPLE else None
 
 
 def _counted(contacts: Contacts) -> str:
@@ -144,22 +160,26 @@ def _counted(contacts: Contacts) -> str:
 
 
 # With the best verdict that each leaves. Of several for one cause, the first that finds it speaks.
-CHECKS: tuple[tuple[Cause, Callable[[Symptoms], str | None], Verdict], ...] = (
+FAULTS: tuple[tuple[Cause, Check, Verdict], ...] = (
     (Cause.TOO_FEW, _no_shape, Verdict.POORLY),
-    (Cause.TOO_FEW, _sparse, Verdict.WELL),
     (Cause.MANY_FALSE, _many_false, Verdict.WELL),
     (Cause.BLEND, _blend, Verdict.POORLY),
-    (Cause.BLEND, _unsorted, Verdict.WELL),
+    (Cause.BLEND, _missorted, Verdict.POORLY),
     (Cause.TWO_NUCLEI, _two_sets, Verdict.POORLY),
-    (Cause.TWO_NUCLEI, _contradictions, Verdict.POORLY),
+    (Cause.TWO_NUCLEI, _two_shapes, Verdict.POORLY),
     (Cause.MITOTIC, _mitotic, Verdict.PARTLY),
     (Cause.JUNCTION, _junctions, Verdict.PARTLY),
 )
+# Why folds disagree, unless there are two nuclei.
+REASONS: tuple[tuple[Cause, Check], ...] = ((Cause.TOO_FEW, _sparse), (Cause.BLEND, _unsorted))
 
 
 def diagnose(cell: Symptoms) -> list[tuple[Finding, Verdict]]:
     found: dict[Cause, tuple[Finding, Verdict]] = {}
-    for cause, check, best in CHECKS:
+    for cause, check, best in FAULTS:
         if cause not in found and (text := check(cell)):
             found[cause] = Finding(name=cause, text=text), best
+    for cause, check in REASONS if cell.agreement == Verdict.POORLY and Cause.TWO_NUCLEI not in found else ():
+        if cause not in found and (text := check(cell)):
+            found[cause] = Finding(name=cause, text=text), Verdict.WELL
     return [*found.values()]

@@ -14,14 +14,15 @@ from lj3dkit.structure import Structure
 SHORT_CHAIN = 16  # on chromosomes of under this many times FAR, everything is scaled down with them
 CREDIBLE = 0.9  # the least weight
 APART = 2.5  # cis contacts are tested from this many times the distant span: nearer ones follow from the chain
+STRETCHED = 2  # times the median contact's length
 MOST_TESTED, FEWEST_TESTED, DECOYS, POOLED = 1_500, 20, 7, 10_000
 # The log of a sound cell's error is linear in `usual_terms`. tests/benchmarks/calibration.py fits these.
-USUAL = (-3.2, 0.0, 0.0, 0.0, 0.0)
+USUAL = (-2.72, 0.01, 0.81, -0.1, 0.45)
 
 
 class Prediction(NamedTuple):
     error: float  # how often a decoy lies closer than a contact: 0.5 is chance
-    missed: float  # the share of contacts that lie no closer than chance would have them
+    missed: float  # the share of contacts that the model places at random
     contacts: int
 
 
@@ -46,10 +47,12 @@ def predict(trials: Sequence[tuple[Structure, Contacts, Contacts | None]]) -> Pr
     Only contacts with a seen neighbour in the map are tested. They are real, and a sound model places them however
     few there are, so that the error tells of the cell and hardly of its depth. None if there are too few.
     """
-    losses = np.concatenate([_losses(*trial) for trial in trials])
+    losses, lengths = np.concatenate([_losses(*trial) for trial in trials], axis=1)
     if len(losses) < FEWEST_TESTED:
         return None
-    return Prediction(float(losses.mean()), min(1.0, 2 * float((losses > 0.5).mean())), len(losses))
+    # Half of such contacts lose to most decoys. So do some that merely touch loosely, but those are not long.
+    missed = 2 * np.mean((losses > 0.5) & (lengths > STRETCHED * np.median(lengths)))
+    return Prediction(float(losses.mean()), float(missed), len(losses))
 
 
 def usual_error(contacts: Contacts, bins: Bins) -> float:
@@ -60,10 +63,11 @@ def usual_error(contacts: Contacts, bins: Bins) -> float:
 def usual_terms(contacts: Contacts, bins: Bins) -> list[float]:
     span, unknown = distant_span(contacts), _unknown(contacts).mean()
     density, spans = distant_density(contacts), (bins.end - bins.start).sum() / span
-    return [1, np.log1p(density), np.log1p(bins.resolution / span), np.log(spans), unknown]
+    return [1, np.log1p(density), np.log1p((bins.resolution / span) ** 2 / 2), np.log(spans), unknown]
 
 
 def _losses(model: Structure, tested: Contacts, seen: Contacts | None) -> np.ndarray:
+    """And the contacts' lengths in the model, as a second row."""
     rows = _credible(tested)
     tiles = _tiles(tested[rows])
     if seen is None:
@@ -73,8 +77,9 @@ def _losses(model: Structure, tested: Contacts, seen: Contacts | None) -> np.nda
         rows = rows[np.isin(tiles, _tiles(seen[_credible(seen)]))]
     rows = rows[:: len(rows) // MOST_TESTED + 1]
     pool = np.append(rows, np.arange(0, len(tested), len(tested) // POOLED + 1))
-    losses = held_out_losses(_links(model, tested[pool]), DECOYS, first=len(rows))
-    return losses[~np.isnan(losses)]
+    links = _links(model, tested[pool])
+    losses = held_out_losses(links, DECOYS, first=len(rows))
+    return np.stack([losses, links[np.arange(len(rows))].distances()])[:, ~np.isnan(losses)]
 
 
 def _credible(contacts: Contacts) -> np.ndarray:

@@ -1,7 +1,6 @@
 """The error to expect of a cell's model, overall and at each bead, from how far other folds of it stray."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
-OF_THE_MODEL = (2.5, 0.9, 0.2, 0.15)
-OF_A_BEAD = (1.0, 2.5, 0.7, 0.15, 0.15)
+OF_THE_MODEL = (0.001, 1.53, 1.12, 0.0, 0.33, 0.49, 1.34)
+OF_A_BEAD = (1.0, 1.8, 0.83, 0.05, 0.12)
 MOST_COMPARED = 50
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
 CHAIN_SUPPORT = 0.2  # what its chain does for a bead, as a share of the mean bead's contacts
@@ -22,7 +21,7 @@ class Agreement:
     """Squared distances at each bead, in radii of gyration. They cover beads without contacts too."""
 
     bins: Bins
-    replicates: np.ndarray  # the mean, from the selected model to the others
+    replicates: np.ndarray  # (models - 1, beads): from the selected model to each other one
     halves: np.ndarray  # (2, beads): from it to the fold of each half of the contacts
     between_halves: np.ndarray
 
@@ -30,26 +29,37 @@ class Agreement:
     def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure]) -> "Agreement":
         bins, model = ensemble.bins, normalised(ensemble.xyz[selected])
         others = np.delete(ensemble.xyz[:MOST_COMPARED], min(selected, MOST_COMPARED - 1), axis=0)
-        replicates = np.mean([_squared(superpose(other, model) - model) for other in others], axis=0)
+        replicates = np.stack([_squared(superpose(other, model) - model) for other in others])
         # A coarse fold lacks the model's detail, which is no disagreement.
         outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model)
         first, second = (superpose(refined(half.bins, half.xyz, bins), outline) for half in halves)
         strayed = np.stack([_squared(first - outline), _squared(second - outline)])
         return cls(bins, replicates, strayed, _squared(superpose(second, first) - first))
 
-    @cached_property
-    def error(self) -> float:
+    def error(self, prediction_error: float, false_share: float) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
-        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms()))))
+        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, false_share)))))
 
     def per_bead(self, support: np.ndarray, distant: np.ndarray) -> np.ndarray:
-        """`error` shared among the beads, given their contacts and those of them that are distant."""
+        """Each bead's error over the model's, given its contacts and those of them that are distant."""
         variance = np.dot(OF_A_BEAD, self.bead_terms(support, distant))
-        return self.error * np.sqrt(variance / variance.mean())
+        return np.sqrt(variance / variance.mean())
 
-    def model_terms(self) -> list[float]:
-        """One half may misfold where all the contacts would not, so the nearer one has a term of its own."""
-        return [self._bead_size, self.replicates.mean(), self.halves.mean(axis=1).min(), self.between_halves.mean()]
+    def model_terms(self, prediction_error: float, false_share: float) -> list[float]:
+        """One replicate or half may misfold where the model has not, hence the median and the nearer one.
+
+        False contacts that pass for real mislead both halves alike, so those then stray less than the model errs.
+        """
+        replicate, half = float(np.median(self.replicates.mean(axis=1))), self.halves.mean(axis=1).min()
+        return [
+            1,
+            self._bead_size,
+            replicate,
+            half,
+            self.between_halves.mean(),
+            prediction_error**2,
+            false_share * half,
+        ]
 
     def bead_terms(self, support: np.ndarray, distant: np.ndarray) -> list[np.ndarray]:
         def loose(contacts: np.ndarray) -> np.ndarray:
@@ -59,7 +69,7 @@ class Agreement:
             np.full(len(self.bins), self._bead_size),
             loose(self._smoothed(distant, NEARBY)),
             loose(support),
-            self._smoothed(self.replicates, AROUND),
+            self._smoothed(self.replicates.mean(axis=0), AROUND),
             np.min([self._smoothed(half, AROUND) for half in self.halves], axis=0),
         ]
 

@@ -27,6 +27,7 @@ OF_A_POPULATION = {
     Verdict.PARTLY: "so trust its outline, and details only where uncertainty is low",
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
+UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
 ALONE = "one model cannot be checked against another; use --models 2 or more"
 
 
@@ -36,23 +37,25 @@ def judge_cell(
     """The verdict with its grounds, and each bead's uncertainty if there are replicates."""
     bins, folded, placed = ensemble.bins, built.problem.contacts, layout.contacts
     summary, uncertainty = _repeated(ensemble, support, built), None
-    verdict, reason, held_out = Verdict.UNKNOWN, ALONE, None
+    verdict, reason = Verdict.UNKNOWN, ALONE
     if halves := [half.structure for half in built.halves]:
-        agreement = Agreement.of(ensemble, selected, halves)
-        distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
-        uncertainty = agreement.per_bead(support, distant) * radius_of_gyration(ensemble.xyz[selected])
-        verdict = _within(CELL_LIMITS, agreement.error)
-        reason = f"the model should lie about {agreement.error:.2f} radii of gyration from the truth"
-        summary["expected_error"] = agreement.error
         if held_out := predict([(half.structure, half.unseen, half.seen) for half in built.halves]):
             misfit = held_out.error / usual_error(folded, halves[0].bins)
             summary |= Summary(prediction_error=held_out.error, misfit=misfit)
+        agreement = Agreement.of(ensemble, selected, halves)
+        error = summary["expected_error"] = agreement.error(
+            held_out.error if held_out else UNTESTED, cleaning.get("false_share") or 0
+        )
+        distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
+        uncertainty = agreement.per_bead(support, distant) * error * radius_of_gyration(ensemble.xyz[selected])
+        verdict = _within(CELL_LIMITS, error)
+        reason = f"the model should lie about {error:.2f} radii of gyration from the truth"
     elif len(ensemble) > 1:
         verdict, reason = Verdict.POORLY, "half of the contacts cannot be folded"
         uncertainty = _spread(ensemble, selected, support)
 
     own = predict([(ensemble[selected], folded, None)])
-    found = diagnose(Symptoms(layout.copies, placed, cleaning, int(np.count_nonzero(support)), own, held_out, verdict))
+    found = diagnose(Symptoms(layout.copies, placed, cleaning, int(np.count_nonzero(support)), own, verdict))
     meaning = OF_A_CELL.get(verdict, "")
     if fatal := [finding["name"] for finding, best in found if best == Verdict.POORLY]:
         verdict, reason, meaning = Verdict.POORLY, f"this is not the cell's shape ({', '.join(fatal)})", ""

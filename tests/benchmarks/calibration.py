@@ -21,11 +21,13 @@ import lj3dkit
 from lj3dkit.folding.assess import assess
 from lj3dkit.folding.build import build
 from lj3dkit.folding.clean import clean
+from lj3dkit.folding.findings import Symptoms, diagnose
 from lj3dkit.folding.layout import lay_out
 from lj3dkit.folding.prediction import is_distant, predict, usual_terms
 from lj3dkit.folding.read import read
 from lj3dkit.folding.select import select
 from lj3dkit.folding.uncertainty import Agreement
+from lj3dkit.folding.verdict import UNTESTED
 from lj3dkit.registry import Registry
 from lj3dkit.settings import make_settings
 from lj3dkit.simulation.sampling import add_false_contacts
@@ -49,10 +51,10 @@ def draw_case(number):
     source = rng.choice(["simulated", "drawn", "real"], p=[0.55, 0.15, 0.3] if copies == 1 else [0.74, 0.08, 0.18])
     faults = {"false_rate": false, "duplicates": any_of(0, 0, 0, 1), "uneven": any_of(0, 0, 0.4, 0.8)}
     faults |= {"phased": any_of(0.03, 0.1, 0.1, 0.4, 1) if kind == "phased" else 0}
-    faults |= {"doublet": any_of(0.5, 0.5, 0.3, 0.2) if rng.random() < 0.16 and source != "real" else 0}
+    faults |= {"doublet": any_of(0.5, 0.5, 0.3, 0.2) if rng.random() < 0.1 and source != "real" else 0}
     if source == "simulated":
-        count, length = any_of(2, 3, 4, 4, 6, 8, 12), any_of(50, 80, 120)
-        depth = int(np.clip(0.75 * count * length * copies * between(3, 200), 1000, 150_000))
+        count, length = any_of(2, 3, 4, 6, 6, 8, 8, 12), any_of(50, 80, 120)
+        depth = int(np.clip(0.75 * count * length * copies * between(3 * copies**2, 150), 1000, 120_000))
         cell = {"length": f"{length}Mb", "resolution": any_of("100kb", "200kb"), "within": any_of(None, None, 1.5, 3)}
         cell |= {"ploidy": copies, "sex": any_of("female", "female", "male") if copies == 2 else "female"}
         truth, contacts = lj3dkit.simulate(count, depth=depth, seed=10_000 + number, **cell, **faults)
@@ -62,9 +64,9 @@ def draw_case(number):
         contacts = lj3dkit.draw_contacts(truth, depth, within=within, seed=10_000 + number, **faults)
     else:
         truth = read_structure(PUBLIC / "bench" / REAL[kind].split("/")[0] / "published.3dg.gz")
-        chosen = any_of(None, None, None, tuple(f"chr{n}" for n in rng.choice(range(1, 20), any_of(4, 8), False)))
+        chosen = any_of(None, None, None, None, tuple(f"chr{n}" for n in rng.choice(range(1, 20), any_of(4, 8), False)))
         contacts = read_contacts(PUBLIC / f"bench/{REAL[kind]}.pairs.gz", **{"chrom": chosen} if chosen else {})
-        contacts = contacts.split(between(0.2 if chosen else 0.03, 1), rng)[0]
+        contacts = contacts.split(between(0.2 if chosen or kind == "unphased" else 0.03, 1), rng)[0]
         contacts = add_false_contacts(contacts, false / (1 - false), number)
     options = {"resolution": "1Mb"} if rng.random() < 0.12 else {}
     return {"kind": kind, "source": str(source), **faults}, truth, contacts, options
@@ -92,20 +94,27 @@ def stored_case(folder, number):
 
 
 def terms_of(case):
-    """None for a case that the folds cannot measure."""
-    if case.doublet or case.copies.found.get("blend") or not case.halves:
+    """None for a case that a finding leaves no expected error for."""
+    if not case.halves:
         return None
+    own = predict([(case.ensemble[case.selected], case.folded, None)])
+    symptoms = Symptoms(
+        case.copies, case.contacts, case.cleaning, len(case.ensemble.bins), own, lj3dkit.Verdict.UNKNOWN
+    )
+    if any(best == lj3dkit.Verdict.POORLY for _, best in diagnose(symptoms)):
+        return None
+    held_out = predict([(half.structure, half.unseen, half.seen) for half in case.halves])
     bins, halves = case.ensemble.bins, [half.structure for half in case.halves]
     agreement = Agreement.of(case.ensemble, case.selected, halves)
     distant = case.contacts[is_distant(case.contacts)].binned(bins).per_bead(len(bins))
     return SimpleNamespace(
         true=case.true,
         squares=case.errors**2 / np.mean(case.errors**2),
-        model=agreement.model_terms(),
+        model=agreement.model_terms(held_out.error if held_out else UNTESTED, case.cleaning.get("false_share") or 0),
         beads=np.array(agreement.bead_terms(case.ensemble.values["support"], distant))[:, case.beads],
         usual=usual_terms(case.folded, halves[0].bins),
-        held_out=predict([(half.structure, half.unseen, half.seen) for half in case.halves]),
-        is_real=case.source == "real",
+        held_out=None if case.doublet else held_out,
+        weight=3 if case.source == "real" else 1,  # real cells are what the figures are for
     )
 
 
@@ -113,12 +122,15 @@ def fit_model(cases):
     terms, true = np.array([case.model for case in cases]), np.array([case.true for case in cases])
 
     def misses(factors):
-        return np.log(np.sqrt(terms @ factors) / true)[true < 0.7]
+        """Past 0.6 it only matters that the error is not understated, and that matters most."""
+        ratio = np.log(np.sqrt(terms @ factors) / np.minimum(true, 0.6))
+        return np.where(true < 0.6, ratio * np.sqrt([case.weight for case in cases]), 5 * np.minimum(ratio, 0))
 
     factors = least_squares(misses, np.ones(terms.shape[1]), bounds=(0, np.inf), loss="soft_l1", f_scale=0.2).x
     stated = np.sqrt(terms @ factors)
-    print("OF_THE_MODEL", factors.round(2))
+    print("OF_THE_MODEL", factors.round(3))
     print("CELL_LIMITS must lie under", *(f"{stated[true > limit].min():.3f}" for limit in (0.25, 0.6)))
+    print("within 1.5 times:", np.mean(abs(np.log(stated / true))[stated < 0.35] < np.log(1.5)).round(2), len(cases))
     print(f"and the first over {np.quantile(stated[true < 0.15], 0.8):.3f}")
 
 
@@ -135,7 +147,7 @@ def fit_beads(cases):
 
 def fit_usual(cases):
     terms, errors = np.array([case.usual for case in cases]), np.log([case.held_out.error for case in cases])
-    weight = np.array([3 if case.is_real else 1 for case in cases])  # real cells are what the figure is for
+    weight = np.array([case.weight for case in cases])
     found = least_squares(lambda factors: weight * (terms @ factors - errors), np.zeros(terms.shape[1]), loss="soft_l1")
     print("USUAL", found.x.round(2))
 

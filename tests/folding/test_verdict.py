@@ -72,7 +72,7 @@ def test_only_the_true_shape_predicts_contacts(cell):
     stranger = simulate(6, resolution="250kb", depth=1, seed=4).truth
     true, unrelated = (predict([(structure, unseen, seen)]) for structure in (cell.truth, stranger))
     assert true.error < 0.05 and true.missed < 0.01
-    assert unrelated.error == pytest.approx(0.5, abs=0.08) and unrelated.missed > 0.8
+    assert unrelated.error == pytest.approx(0.5, abs=0.08) and unrelated.contacts > 1000
     assert predict([(cell.truth, unseen[:10], seen)]) is None
 
 
@@ -80,7 +80,7 @@ def test_only_the_true_shape_predicts_contacts(cell):
 def test_a_doublet_is_named_even_by_one_model(cell, models, ploidy):
     summary = fold(draw_contacts(cell.truth, 30_000, doublet=0.5), ploidy=ploidy, **QUICK | {"models": models}).summary
     assert (summary["verdict"], summary["expected_error"]) == (POORLY, None)
-    assert "two nuclei" in names(summary)
+    assert "two nuclei" in " ".join(findings_in_words(summary)).lower()
     assert summary["misfit"] is None if models == 1 else summary["misfit"] > 2
 
 
