@@ -58,18 +58,22 @@ class Columns(NamedTuple):
 def fit(layout: str, table: Table) -> float:
     """The share of rows that fit the roles in `layout`, or 0 if under half do. The parser reports the others."""
     rows = [row.fields for row in table.rows if len(row.fields) == table.width][:60]
-    share = sum(fits(layout.split(), fields) for fields in rows) / max(len(rows), 1)
+    share = len(fitting(layout.split(), rows)) / max(len(rows), 1)
     return share if share >= 0.5 else 0
 
 
-def fits(roles: list[str], fields: list[str]) -> bool:
-    """Words may follow the last role, such as the name of a cell."""
-    if len(fields) < len(roles) - ("..." in roles) or (len(fields) > len(roles) and not {"chrom", "chrom1"} & {*roles}):
-        return False
-    pairs = list(zip(roles + ["other" if "..." in roles else "word"] * len(fields), fields, strict=False))
-    if not all(pattern.fullmatch(field) for role, field in pairs if (pattern := _PATTERNS.get(role.rstrip("12")))):
-        return False
-    named = dict(pairs)
+def fitting(roles: list[str], rows: list[list[str]]) -> list[list[str]]:
+    """The rows that fit, a column at a time. Words may follow the last role, such as the name of a cell."""
+    is_open, may_be_longer = "..." in roles, bool({"chrom", "chrom1"} & {*roles})
+    rows = [row for row in rows if len(row) >= len(roles) - is_open and (may_be_longer or len(row) <= len(roles))]
+    for column in range(max(map(len, rows), default=0)):
+        role = roles[column] if column < len(roles) else "other" if is_open else "word"
+        if pattern := _PATTERNS.get(role.rstrip("12")):
+            rows = [row for row in rows if column >= len(row) or pattern.fullmatch(row[column])]
+    return [row for row in rows if _is_sensible(dict(zip(roles, row, strict=False)))]
+
+
+def _is_sensible(named: dict[str, str]) -> bool:
     if "chr" in named.get("chrom1", "").lower() and named.get("chrom2", "").isdecimal():  # a bin, more likely
         return False
     return all(float(named[f"start{end}"]) <= float(named[f"end{end}"]) for end in "12" if f"end{end}" in named)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +23,7 @@ from lj3dkit.io.contacts.rows import Rows, Stream
 from lj3dkit.io.contacts.several import holds_several, open_several
 from lj3dkit.io.text import existing_file
 from lj3dkit.parameters import configure
-from lj3dkit.registry import Registry
+from lj3dkit.registry import Entry, Registry
 from lj3dkit.sizes import parse_size
 
 _installed = cache(Registry)
@@ -115,7 +115,12 @@ def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry
 def _readers(registry: Registry) -> dict[str, Reader]:
     """A reader with several names is listed under the first."""
     entries = {entry.thing: entry for entry in reversed(registry.entries["reader"].values())}.values()
-    return {entry.name: configure(entry.thing, {}, entry.owner) for entry in entries}
+    return {entry.name: _built(entry) for entry in entries}
+
+
+@lru_cache(maxsize=64)
+def _built(entry: Entry) -> Reader:
+    return configure(entry.thing, {}, entry.owner)
 
 
 def _by_reader(file: ContactFile, registry: Registry) -> Stream:
@@ -124,7 +129,7 @@ def _by_reader(file: ContactFile, registry: Registry) -> Stream:
         raise registry.missing("format", asked, names)
     entry = registry.get("reader", names[asked] if asked else _recognise(file, registry))
     with blame(entry.owner):
-        stream = configure(entry.thing, {}, entry.owner).stream(file)
+        stream = _built(entry).stream(file)
         if not isinstance(stream, Stream):
             raise PluginError("`stream` must return a Stream, such as that of lj3dkit.reading.row_stream")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.cell_columns import with_cells
-from lj3dkit.io.contacts.layouts import POINTS, Columns, fit, fits, misfit, named_columns, named_roles
+from lj3dkit.io.contacts.layouts import POINTS, Columns, fit, fitting, misfit, named_columns, named_roles
 from lj3dkit.io.contacts.lists import block_stream
 from lj3dkit.io.contacts.parser import Block, read_blocks
 from lj3dkit.io.contacts.reader import BY_PATTERN, ContactFile
@@ -113,7 +113,7 @@ def _refuse_lost_column(table: Table, layout: str) -> None:
     ends = [name for name, role in zip(table.header, roles, strict=False) if role[:-1] == "pos"]
     if any(re.match("frag|fend", name) for name in ends):
         raise table.error(0, f"the ends are fragment ids ({listed(ends)}); map them to `{POINTS}` first")
-    rows = [row.fields for row in table.rows if fits(roles, row.fields)]
+    rows = fitting(roles, [row.fields for row in table.rows])
     places = {r: {float(row[c]) for row in rows} for c, r in enumerate(roles) if r[:-1] in ("pos", "start", "end")}
     # A list of bin indices has small numbers too, but it does not repeat its pairs.
     is_repetitive = 2 * len({tuple(fields[:2]) for fields in rows}) < len(rows) and "chrom" not in layout

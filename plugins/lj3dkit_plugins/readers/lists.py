@@ -86,7 +86,7 @@ def _in_base_pairs(file: ContactFile, blocks: Iterator[Block]) -> Iterator[Block
 
 def _without_numbered_cells(file: ContactFile, blocks: Iterator[Block], column: int) -> Iterator[Block]:
     """Counts go up and down. Where cells were joined, their numbers rise by one after each."""
-    rows, steps, last = 0, 0, None
+    rows, steps, last = 0, 0.0, None
     for block in blocks:
         count = block.columns["count"]
         step = np.diff(count, prepend=count[0] if last is None else last)
