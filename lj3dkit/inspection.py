@@ -44,11 +44,8 @@ def _cells(stream: Stream) -> dict[str, Any]:
     depths, read = defaultdict[str, float](float), 0
     for rows in stream.batches:
         read += len(rows.first.start)
-        worth = np.ones(len(rows.first.start)) if rows.count is None else np.nan_to_num(rows.count)
-        for mask in rows.rejected.values():
-            worth = worth * ~mask
         if rows.cell:
-            for name, depth in zip(rows.cell.words, np.bincount(rows.cell.codes, worth).tolist(), strict=False):
+            for name, depth in zip(rows.cell.words, np.bincount(rows.cell.codes, rows.worth()).tolist(), strict=False):
                 depths[name] += depth
     names = sorted(depths.keys() - NO_CELL, key=lambda name: (-depths[name], name))
     about = {"path": stream.path, "format": stream.format, "rows": read, "cell_column": stream.cell_column}

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from lj3dkit import Contacts, InputError, ReadOptions, Structure, load_result, s
 from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import CellInput, cell_seed
 from lj3dkit.batch.store import RECORD, Store, files_of
+from lj3dkit.io.contacts.read import registry_with
 from lj3dkit.io.text import existing_file
 from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, reason
 from lj3dkit.pipeline import chosen_outputs, read, run
@@ -49,8 +49,7 @@ class Plan:
             raise TooSparse(f"too sparse: {contacts:,.0f} contacts, and {least:,} are needed; see --min-contacts")
 
     def registry(self) -> Registry:
-        """Plugin files are run afresh, lest one keep state and make a cell depend on those before it."""
-        return Registry(self.settings.plugins) if self.settings.plugins else _installed()
+        return registry_with(self.settings.plugins)
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def make_plan(
     reading = {name: value for name, value in settings.reading.items() if name != "cell"}
     settings = replace(settings, path=None, sha256=None, reading=reading)
     track, outputs = None if track is None else os.path.abspath(existing_file(track)), sorted(chosen_outputs(write))
-    methods = [entry.thing for entry in Registry(settings.plugins).entries["method"].values()]  # may name files
+    methods = [entry.thing for entry in registry_with(settings.plugins).entries["method"].values()]  # may name files
     fingerprint = Fingerprint.of([replace(settings, reading={}), ReadOptions.given(reading), track, outputs, methods])
     return Plan(settings, track, outputs, min_contacts, fingerprint)
 
@@ -106,9 +105,6 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
     row |= {"ploidy": result.summary["copies"].get("ploidy"), "seconds": round(time.perf_counter() - began, 2)}
     Record(settings=plan.fingerprint.digest, input=source, files=files_of(place), row=row).write(place / RECORD)
     return Outcome(row, place, on_common_scale(result.structure))
-
-
-_installed = cache(Registry)
 
 
 def depth(contacts: Contacts) -> dict[str, Any]:

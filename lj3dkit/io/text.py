@@ -4,11 +4,11 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from xopen import xopen
@@ -39,18 +39,16 @@ def existing_file(path: str | Path) -> Path:
     return path
 
 
-@contextmanager
-def open_text(path: str | Path) -> Iterator[IO[str]]:
+def open_text(path: str | Path) -> AbstractContextManager[IO[str]]:
     """Open UTF-8 text, compressed or not. Every line ends in a plain newline."""
-    path = existing_file(path)
-    with named_if_damaged(path), xopen(path, "rt", encoding="utf-8-sig", errors="replace", threads=0) as file:
-        yield file
+    return decompressed(path, "rt", encoding="utf-8-sig", errors="replace")
 
 
 @contextmanager
-def named_if_damaged(path: str | Path) -> Iterator[None]:
+def decompressed(path: str | Path, mode: Any = "rb", **options: Any) -> Iterator[Any]:
     try:
-        yield
+        with xopen(existing_file(path), mode, threads=0, **options) as file:
+            yield file
     except Exception as error:
         if type(error).__name__ in _DECOMPRESSION_ERRORS or (isinstance(error, OSError) and error.errno is None):
             raise InputError(f"{path} is truncated or damaged ({error}); copy or download it again") from error
@@ -58,8 +56,7 @@ def named_if_damaged(path: str | Path) -> Iterator[None]:
 
 
 def first_bytes(path: str | Path) -> bytes:
-    """Once it is decompressed."""
-    with named_if_damaged(path), xopen(existing_file(path), "rb", threads=0) as file:
+    with decompressed(path) as file:
         return file.read(512)
 
 

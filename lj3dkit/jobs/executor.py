@@ -66,10 +66,9 @@ class Executor(ABC):
         """Abandon the jobs that are under way."""
 
 
-@contextmanager
 def open_executor(
     workers: int | None = None, scheduler: str | None = None, scratch: str | None = None
-) -> Iterator[Executor]:
+) -> closing[Executor]:
     """`workers` local processes (by default one a core), or the workers of the Dask scheduler at an address.
 
     Local processes keep their temporary files in `scratch`, since they cannot clear up when they are stopped.
@@ -77,8 +76,7 @@ def open_executor(
     if scheduler is not None and workers is not None:
         raise InputError("--workers counts local processes, and a cluster has its own; leave it out with --scheduler")
     count = whole_number("workers", workers, 1, MOST_WORKERS) or available_cores()
-    with closing(_Local(count, scratch) if scheduler is None else _Cluster(scheduler)) as executor:
-        yield executor
+    return closing(_Local(count, scratch) if scheduler is None else _Cluster(scheduler))
 
 
 class _Local(Executor):

@@ -107,9 +107,10 @@ def companions(path: str | Path, registry: Registry | None = None) -> list[str]:
     return [name for reader in readers if isinstance(reader, HasCompanions) for name in reader.companions(file)]
 
 
-def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry | None:
+def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry:
+    """Plugin files are run afresh, lest one keep state and make a result depend on those before it."""
     files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
-    return Registry(files) if files else None
+    return Registry(files) if files else _installed()
 
 
 def _readers(registry: Registry) -> dict[str, Reader]:

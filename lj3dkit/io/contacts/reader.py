@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 import numpy as np
-from xopen import xopen
 
 from lj3dkit.errors import InputError
 from lj3dkit.genome import UNNAMED
@@ -56,7 +55,7 @@ class ContactFile:
         folder = tempfile.mkdtemp(prefix="lj3dkit-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         path = Path(folder, self.path.stem)
-        with text.named_if_damaged(self.path), xopen(self.path, "rb", threads=0) as packed, path.open("wb") as plain:
+        with text.decompressed(self.path) as packed, path.open("wb") as plain:
             shutil.copyfileobj(packed, plain)
         return path
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,11 @@ class Rows:
     locate: Locate | None = None
     rejected: dict[str, np.ndarray] = field(default_factory=dict)  # masks of rows to drop, by reason
     cell: Labels | None = None
+
+    def worth(self) -> np.ndarray:
+        """The contacts that each row adds to its cell's depth."""
+        worth = np.ones(len(self.first.start), np.float32) if self.count is None else np.nan_to_num(self.count)
+        return reduce(np.multiply, (~mask for mask in self.rejected.values()), worth)
 
 
 @dataclass(eq=False)

@@ -10,14 +10,12 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import IO
 
 import numpy as np
-from xopen import xopen
 
 from lj3dkit.errors import InputError
 from lj3dkit.io.contacts.rows import Labels, Rows, Stream
-from lj3dkit.io.text import existing_file, named_if_damaged
+from lj3dkit.io.text import decompressed, first_bytes
 from lj3dkit.io.tracks import listed
 
 _COMPRESSION = r"(\.(gz|bgz|bz2|xz|zst))?$"
@@ -81,48 +79,47 @@ def _named_cells(paths: Iterable[str]) -> dict[str, list[str]]:
 
 def is_archive(path: str) -> bool:
     try:
-        with xopen(path, "rb", threads=0) as file:
-            return file.read(262)[257:] == b"ustar"
-    except Exception:  # each decompressor has its own errors; reading the file as contacts will name the cause
+        return first_bytes(path)[257:262] == b"ustar"
+    except Exception:  # reading the file as contacts will name the cause
         return False
 
 
 def unpack(archive: str, folder: Path, only: str | None = None) -> dict[str, list[str]]:
     """Write the cells of an archive into `folder`, or `only` one if it is there, and return their files by name."""
-    wanted = _named_cells(name for name, _ in _members(archive) if _may_hold_contacts(name)).get(only) if only else None
-    folders: dict[PurePath, int] = {}
-    places: dict[str, str] = {}
-    for name, content in _members(archive):
-        # Only the last folder keeps its name, which may be a cell's or a chromosome's. No member can lead outside.
-        inside = PurePath(name).parent
-        place = folder / str(folders.setdefault(inside, len(folders))) / inside.name.strip(".") / PurePath(name).name
-        if _may_hold_contacts(name):
-            places[name] = str(place)
-        if not wanted or name in wanted or name not in places:  # bins may lie beside a matrix
-            place.parent.mkdir(parents=True, exist_ok=True)
-            with named_if_damaged(archive), place.open("wb") as file:
-                shutil.copyfileobj(content, file)
+    wanted = _named_cells(_copied(archive, folder, lambda _: False)).get(only) if only else None
+    # Bins may lie beside a matrix.
+    places = _copied(archive, folder, lambda name: not wanted or name in wanted or not _may_hold_contacts(name))
     return {cell: [places[name] for name in names] for cell, names in _named_cells(places).items()}
+
+
+def _copied(archive: str, folder: Path, is_needed: Callable[[str], bool]) -> dict[str, str]:
+    """Copy the members that are needed into `folder`, and return the place there of all that may hold contacts."""
+    folders, places = dict[PurePath, int](), {}
+    with decompressed(archive) as stream, tarfile.open(None, "r|", stream) as members:
+        for member in (each for each in members if each.isfile() and PurePath(each.name).name[:1] not in "."):
+            path = PurePath(member.name)
+            # Only the last folder keeps its name, which may be a cell's or a chromosome's. No member can lead outside.
+            place = (
+                folder / str(folders.setdefault(path.parent, len(folders))) / path.parent.name.strip(".") / path.name
+            )
+            if _may_hold_contacts(path.name):
+                places[str(path)] = str(place)
+            if is_needed(str(path)):
+                place.parent.mkdir(parents=True, exist_ok=True)
+                with place.open("wb") as file:
+                    shutil.copyfileobj(members.extractfile(member), file)  # type: ignore[arg-type]
+    return places
 
 
 def _may_hold_contacts(name: str) -> bool:
     return not _NOT_CONTACTS.search(PurePath(name).name)
 
 
-def _members(archive: str) -> Iterator[tuple[str, IO[bytes]]]:
-    with named_if_damaged(archive), xopen(archive, "rb", threads=0) as file, tarfile.open(None, "r|", file) as members:
-        for member in members:
-            if member.isfile() and PurePath(member.name).name[:1] not in ".":
-                yield str(PurePath(member.name)), members.extractfile(member)  # type: ignore[misc]
-
-
 def holds_several(source: object) -> bool:
     if isinstance(source, list | tuple):
         return bool(source) and all(isinstance(path, str | os.PathLike) for path in source)
-    if not isinstance(source, str | os.PathLike):
-        return False
-    path = os.path.expanduser(source).partition("::")[0]
-    return os.path.isdir(path) or (os.path.isfile(path) and is_archive(path))
+    path = os.path.expanduser(source).partition("::")[0] if isinstance(source, str | os.PathLike) else ""
+    return os.path.isdir(path) or is_archive(path)
 
 
 def chosen_files(source: str | Path | Sequence[str | Path], cell: str | None) -> list[str]:
@@ -167,7 +164,7 @@ def open_several(source: str | Path | Sequence[str | Path], cell: str | None, op
 def _one_cell(files: list[str], open_one: OpenFile) -> Stream:
     if len(files) == 1:
         return open_one(files[0], None)
-    filled = [path for path in files if not _is_empty(path)] or files  # a cell need not have every chromosome
+    filled = [path for path in files if first_bytes(path).strip()] or files  # a cell need not have every chromosome
     streams = [open_one(path, _chromosome(PurePath(path))) for path in filled]
     whole = replace(streams[0], sizes={}, spans={}, batches=chain.from_iterable(each.batches for each in streams))
     for stream in streams:
@@ -177,11 +174,6 @@ def _one_cell(files: list[str], open_one: OpenFile) -> Stream:
     whole.notes = list(dict.fromkeys(note for stream in streams for note in stream.notes))
     whole.phased = any(stream.phased for stream in streams)
     return whole
-
-
-def _is_empty(path: str) -> bool:
-    with named_if_damaged(path), xopen(existing_file(path), "rb", threads=0) as file:
-        return not file.read(100).strip()
 
 
 def _chromosome(path: PurePath) -> str | None:

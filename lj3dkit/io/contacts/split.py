@@ -99,14 +99,12 @@ def _columns(rows: Rows, cells: _Numbering, names: _Numbering) -> dict[str, np.n
     """Named arrays, each of the narrowest type that holds it."""
     if rows.cell is None:
         raise InputError("only some of the rows name their cell")
-    weight = np.ones(len(rows.cell.codes), np.float32) if rows.count is None else np.nan_to_num(rows.count)
     columns: dict[str, Any] = {"cell": cells.of(rows.cell.words, rows.cell.codes), "count": rows.count}
     for which, ends in enumerate((rows.first, rows.second)):
         whole = {"chrom": names.of(ends.names, ends.chrom), "start": ends.start, "end": ends.end, "phase": ends.phase}
         columns |= {f"{part}{which}": _narrow(values) for part, values in whole.items() if values is not None}
-    for reason, mask in rows.rejected.items():
-        columns[f"not {reason}"], weight = mask, weight * ~mask
-    return {name: values for name, values in columns.items() if values is not None} | {"weight": weight}
+    columns |= {f"not {reason}": mask for reason, mask in rows.rejected.items()}
+    return {name: values for name, values in columns.items() if values is not None} | {"weight": rows.worth()}
 
 
 def _narrow(values: np.ndarray) -> np.ndarray:

@@ -8,16 +8,7 @@ import numpy as np
 from lj3dkit import InputError, reading
 from lj3dkit.reading import ContactFile, format_size
 
-WEIGHTS = (
-    "weight",
-    "KR",
-    "SCALE",
-    "GW_KR",
-    "GW_SCALE",
-    "ICE",
-    "VC_SQRT",
-    "VC",
-)  # VC only begins to balance
+WEIGHTS = ("weight", "KR", "SCALE", "GW_KR", "GW_SCALE", "ICE", "VC_SQRT", "VC")  # VC only begins to balance
 
 
 @contextmanager

@@ -223,17 +223,6 @@ class BedpeCounts(TableReader):
 
 @lj3dkit.hookimpl
 def register_readers(register: lj3dkit.Register) -> None:
-    for reader in (
-        TwoColumn,
-        FourColumn,
-        OneChromosome,
-        Juicer,
-        ValidPairs,
-        DipC,
-        Ncc,
-        Bg2,
-        Flyamer,
-        Bedpe,
-        BedpeCounts,
-    ):
+    points = TwoColumn, FourColumn, OneChromosome, Juicer, ValidPairs, DipC, Ncc
+    for reader in (*points, Bg2, Flyamer, Bedpe, BedpeCounts):
         register(re.sub(r"\B([A-Z])", r"-\1", reader.__name__).lower(), reader)
