@@ -140,6 +140,11 @@ def test_ends_that_fit_both_haplotypes_need_no_mapping_quality(saved):
     assert (contacts.pos1.tolist(), contacts.source.dropped) == ([4, 5], {"MAPQ below 1": 1})
 
 
+def test_so_they_do_in_a_plain_table(saved):
+    path = saved("chr1,pos1,chr2,pos2,mapq1,mapq2,phase1,phase2\n1,5,1,90,0,0,.,.\n1,7,1,90,0,20,0,1\n")
+    assert read_contacts(path).pos1.tolist() == [4]
+
+
 def test_twelve_columns_are_not_always_hic_pros(saved):
     text = "".join(f". {a} {x + 1} . {b} {y + 1} + - 1 0 0 0\n" for a, x, b, y in CELL)
     assert rows_of(read_contacts(saved(text))) == CELL

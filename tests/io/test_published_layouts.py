@@ -171,7 +171,9 @@ def test_bins_counted_across_the_genome(saved):
         for name, size in assembly_sizes("mm10").items()
         for start in range(0, size, WIDTH)
     ]
-    assert pixels_of(read_contacts(saved(text(lambda *locus: mm10.index(locus)), "c_500000.matrix"))) == expected
+    for header in ("", "bin1 bin2 count norm chrom1 chrom2\n"):
+        path = saved(header + text(lambda *locus: mm10.index(locus)), "c_500000.matrix")
+        assert pixels_of(read_contacts(path)) == expected
     path = saved(text(lambda *locus: BIN_INDEX[locus]))
     with pytest.raises(InputError, match="does not lie on its chromosome"):
         read_contacts(path, resolution=WIDTH)
@@ -205,6 +207,13 @@ def test_parquet(tmp_path):
         {1},
         {-1},
     )
+    (parts := tmp_path / "run/a.parquet").mkdir(parents=True)
+    (parts / "_metadata").touch()
+    for part in range(2):
+        pore_c[part::2].to_parquet(parts / f"part.{part}.parquet")
+    pore_c.to_csv(tmp_path / "pore.csv")
+    assert rows_of(read_contacts(parts)) == rows_of(read_contacts(parts.parent, cell="a")) == CELL
+    assert rows_of(read_contacts(tmp_path / "pore.csv")) == CELL
     frame[["pos1"]].to_parquet(tmp_path / "other")
     with pytest.raises(InputError, match="has the columns pos1; it needs"):
         read_contacts(tmp_path / "other")

@@ -30,13 +30,13 @@ _PATTERNS = {
 }
 # Headers by role, as `plain_name`s. {} stands for 1 and 2, or for a and b.
 _HEADERS = {
-    "chrom{}": "chrom{} chr{} chromosome{} seqnames{}",
+    "chrom{}": "chrom{} chr{} chromosome{} seqnames{} align{}chrom",
     "chrom": "chrom chr chromosome seqnames",  # of both ends
     "pos{}": "pos{} position{} coord{} coordinate{} locus{} bin{} bin{}id binstart{} mid{} midpoint{} region{}",
-    "start{}": "start{}",
-    "end{}": "end{} stop{}",
+    "start{}": "start{} align{}start align{}fragmentstart",
+    "end{}": "end{} stop{} align{}end align{}fragmentend",
     "phase{}": "phase{} haplotype{} hap{}",
-    "mapq{}": "mapq{}",
+    "mapq{}": "mapq{} align{}mappingquality",
     "count": "count counts contacts frequency freq value if",
     "pair_type": "pairtype",
     **{f"p{state}": f"p{state} phaseprob{state}" for state in ("00", "01", "10", "11")},

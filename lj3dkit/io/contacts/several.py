@@ -25,11 +25,12 @@ _CONTACTS = re.compile(
     re.I,
 )
 _NOT_CONTACTS = re.compile(
-    r"^(\.|readme|md5sum|sha256sum)|\.(3dg|cif|pdb|npz|bed|bedgraph|sizes|fai|px2|tbi|md5|md|log|json|toml|ya?ml|py|sh"
+    r"^(\.|_(common_)?metadata$|_success$|readme|md5sum|sha256sum)|\.(3dg|cif|pdb|npz|bed|bedgraph|sizes|fai|px2|tbi|md5|md|log|json|toml|ya?ml|py|sh"
     rf"|html|pdf|png|xlsx?){_COMPRESSION}",
     re.I,
 )
 _CHROMOSOME = re.compile(r"(?:^|[-_.])chr(?:\d{1,2}[ablr]?|[mwxyz]|[ivx]+)(?=$|[-_.])", re.I)
+_PART = re.compile(r"part[-._]\d.*\.parquet")  # Dask and Spark write one table as a folder of these
 OpenFile = Callable[[str, str | None], Stream]  # from its path, and the chromosome that it stands for
 
 
@@ -39,13 +40,17 @@ def cell_name(path: str) -> str:
 
 
 def folder_files(folder: Path) -> tuple[list[str], list[str]]:
-    """The paths that may hold contacts, and the names of the others. Only subfolders by chromosome are entered."""
+    """The paths that may hold contacts, and the names of the others. Only subfolders of parts are entered."""
     taken, passed = list[str](), []
     for child in sorted(folder.iterdir()):
         inside = sorted(child.iterdir()) if child.is_dir() and os.access(child, os.R_OK) else [child]
         files = [path for path in inside if not (path.is_dir() or _NOT_CONTACTS.search(path.name))]
-        is_by_chromosome = _CHROMOSOME.fullmatch(child.name) or all(_CHROMOSOME.search(path.name) for path in files)
-        if files and (files == [child] or is_by_chromosome) and not child.name.startswith("."):
+        are_parts = all(_CHROMOSOME.search(path.name) or _PART.fullmatch(path.name) for path in files)
+        if (
+            files
+            and (files == [child] or are_parts or _CHROMOSOME.fullmatch(child.name))
+            and not child.name.startswith(".")
+        ):
             taken += map(str, files)
         elif not child.name.startswith("."):
             passed.append(child.name)
@@ -57,7 +62,7 @@ def group_by_cell(paths: Iterable[str]) -> list[tuple[str, list[str]]]:
     groups: dict[PurePath, list[str]] = defaultdict(list)
     for path in map(PurePath, paths):
         folder = path.parent.parent if _CHROMOSOME.fullmatch(path.parent.name) else path.parent
-        name, named = _CHROMOSOME.subn("", path.name)
+        name, named = ("", 1) if _PART.fullmatch(path.name) else _CHROMOSOME.subn("", path.name)
         groups[folder / f"{name}\0" if named == 1 or folder != path.parent else path].append(str(path))
     return [
         (cell_name(files[0]) if len(files) == 1 else _shared_name(key), sorted(files)) for key, files in groups.items()
@@ -65,7 +70,7 @@ def group_by_cell(paths: Iterable[str]) -> list[tuple[str, list[str]]]:
 
 
 def _shared_name(key: PurePath) -> str:
-    return _CONTACTS.sub("", key.name.rstrip("\0"), count=1).strip("-_.") or key.parent.name or "cell"
+    return _CONTACTS.sub("", key.name.rstrip("\0"), count=1).strip("-_.") or cell_name(key.parent.name) or "cell"
 
 
 def _named_cells(paths: Iterable[str]) -> dict[str, list[str]]:

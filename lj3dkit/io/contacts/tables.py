@@ -47,7 +47,7 @@ class TableReader:
 
     def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
         """The columns by role. A subclass may change them, or reject rows."""
-        return map(_whole_positions, read_blocks(file, roles))
+        return map(_tidied, read_blocks(file, roles))
 
     def stream(self, file: ContactFile) -> Stream:
         columns, sizes = self.columns(file), _header_sizes(file)
@@ -96,11 +96,14 @@ def _find_counts(file: ContactFile, header: Sequence[str], roles: list[str]) -> 
         file.notes.append(f"No column is called count, so each row counts once; ignored: {listed(unknown)}.")
 
 
-def _whole_positions(block: Block) -> Block:
+def _tidied(block: Block) -> Block:
     for end in "12":
         if (middle := block.columns.pop(f"midpoint{end}", None)) is not None:
             block.refuse(~is_whole(2 * middle), "a position must be a whole number, or a midpoint that ends in .5")
             block.columns[f"pos{end}"] = np.floor(middle).astype(np.int64)
+        # `pairtools phase` maps to both haplotypes at once, so a sound end that fits both has MAPQ 0.
+        if (phase := block.columns.get(f"phase{end}")) and (mapq := f"mapq{end}") in block.columns:
+            block.columns[mapq] = np.where(phase.map(".".__eq__), np.inf, block.columns[mapq])
     return block
 
 

@@ -10,6 +10,7 @@ from lj3dkit import InputError, reading
 from lj3dkit.reading import POINTS, Block, ContactFile, Labels
 
 _RAMANI_ASSEMBLIES = {"human": "hg19", "mouse": "mm10"}
+_RAMANI_NAME = re.compile(r"_(\d{4,9})\.matrix", re.IGNORECASE)
 
 
 class ChromosomeBins(reading.TableReader):
@@ -34,10 +35,11 @@ class Ramani(reading.TableReader):
     layouts, base = ("pos1 pos2 count number chrom1 chrom2",), 0
 
     def sniff(self, file: ContactFile) -> float:
-        return 1.1 * super().sniff(file)  # normalised counts of 1.0 would pass for positions
+        # Normalised counts of 1.0 would pass for positions, and so would bins under a header.
+        return (1.5 if _RAMANI_NAME.search(file.path.name) else 1.1) * super().sniff(file)
 
     def blocks(self, file: ContactFile, roles: list[str]) -> Iterator[Block]:
-        named = re.search(r"_(\d{4,9})\.matrix", file.path.name.lower())
+        named = _RAMANI_NAME.search(file.path.name)
         width = _width(file, int(named[1]) if named else file.resolution)
         for block in super().blocks(file, roles):
             for end in "12":

@@ -2,8 +2,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 import lj3dkit
 from lj3dkit import reading
 from lj3dkit.reading import POINTS, Block, Columns, ContactFile, Stream
@@ -55,10 +53,6 @@ class FourDn(reading.TableReader):
                 block.refuse(kinds.map(lambda kind: not _PAIR_TYPE.fullmatch(kind)), "a pair type must be two letters")
                 block.rejected["marked as duplicate"] = kinds.map(lambda kind: kind.upper() == "DD")
                 block.rejected["not mapped uniquely"] = kinds.map(lambda kind: kind.upper() not in _UNIQUE)
-            # `pairtools phase` maps to both haplotypes at once, so a sound end that fits both has MAPQ 0.
-            for phase, mapq in (("phase1", "mapq1"), ("phase2", "mapq2")):
-                if phase in roles and mapq in roles:
-                    block.columns[mapq] = np.where(block.columns[phase].map(".".__eq__), np.inf, block.columns[mapq])
             yield block
 
     def stream(self, file: ContactFile) -> Stream:

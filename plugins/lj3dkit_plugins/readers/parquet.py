@@ -10,8 +10,7 @@ from lj3dkit.reading import ContactFile, Stream
 from lj3dkit_plugins.readers import _binary
 from lj3dkit_plugins.readers.lists import FourColumn
 
-# Pore-C's columns. Its haplotypes are 1 and 2, or -1 for unknown.
-_PORE_C = {"chrom": "chrom", "start": "start", "end": "end", "mapping_quality": "mapq", "haplotype": "phase"}
+_PHASES = {"align1_haplotype": "phase1", "align2_haplotype": "phase2"}  # Pore-C's are 1 and 2, or -1 for unknown
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Parquet:
                 for batch in table.iter_batches(reading.BATCH, columns=[names[column] for column in chosen]):
                     yield [_values(batch, names[column]) for column in chosen]
 
-        file.use_columns(_header(names), runs)
+        file.use_columns([_PHASES.get(name, name) for name in names], runs)
         if not reading.named_columns(file):
             needs = f"`{reading.POINTS}` or `{reading.INTERVALS}`"
             raise lj3dkit.InputError(
@@ -42,17 +41,9 @@ class Parquet:
         return replace(FourColumn().stream(file), format="parquet")
 
 
-def _header(names: list[str]) -> list[str]:
-    """Pore-C's names as plain ones. The ends of a fragment stand in for those of its alignment."""
-    plain = {f"align{end}_{name}": f"{role}{end}" for name, role in _PORE_C.items() for end in "12"}
-    if "align1_start" not in names:
-        plain |= {f"align{end}_fragment_{edge}": f"{edge}{end}" for edge in ("start", "end") for end in "12"}
-    return [plain.get(name, name) for name in names]
-
-
 def _values(batch: Any, name: str) -> np.ndarray:
     values = batch.column(name).to_numpy(zero_copy_only=False)
-    return np.maximum(values - 1, -1) if name in ("align1_haplotype", "align2_haplotype") else values
+    return np.maximum(values - 1, -1) if name in _PHASES else values
 
 
 @lj3dkit.hookimpl
