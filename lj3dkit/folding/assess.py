@@ -37,7 +37,8 @@ def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, A
     pairs = problem.counts if as_folded else replace(contacts, weight=None).binned(bins)
     values = {"support": pairs.per_bead(len(bins))}
     if consensus:
-        summary, uncertainty = judge_population(ensemble, selected, values["support"], built)
+        correlation = frequency_spearman(pairs, ensemble.xyz[selected])
+        summary, uncertainty = judge_population(ensemble, selected, values["support"], built, correlation)
     else:
         summary, uncertainty = judge_cell(ensemble, selected, values["support"], built, layout, cleaning)
     if uncertainty is not None:
@@ -71,7 +72,6 @@ def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, A
         summary["haplotypes"] = dict(copies.accuracy)
         notes.append(accuracy_note(copies.accuracy))
     if consensus:
-        correlation = frequency_spearman(pairs, ensemble.xyz[selected])
         summary["spearman"] = None if math.isnan(correlation) else correlation
         notes.append(
             "This model is a population consensus: it sums up many cells, and no one cell need have its shape."

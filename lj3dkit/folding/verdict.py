@@ -28,6 +28,7 @@ OF_A_POPULATION = {
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
 UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
+WEAKEST = -0.25  # Spearman's r between frequency and distance
 ALONE = "one model cannot be checked against another; use --models 2 or more"
 
 
@@ -71,20 +72,23 @@ def judge_cell(
 
 
 def judge_population(
-    ensemble: Ensemble, selected: int, support: np.ndarray, built: Built
+    ensemble: Ensemble, selected: int, support: np.ndarray, built: Built, correlation: float
 ) -> tuple[Summary, np.ndarray | None]:
-    """A population has no true shape to be near, so this only asks whether the fit is found again."""
+    """A population has no true shape to be near, so this asks whether the fit follows the map and is found again."""
     summary, held = _repeated(ensemble, support, built), _held(support)
-    if (between := summary["replicate_rmsd"]) is None:
-        return summary | Summary(verdict=Verdict.UNKNOWN, verdict_reason=ALONE), None
-    verdict = _within(POPULATION_LIMITS, max(between, summary["sampling_error"] or 0))
-    reason = (
-        f"independent fits of the population consensus differ by {between:.2f} radii of gyration, "
-        f"{OF_A_POPULATION[verdict]}; this says nothing of how much cells differ"
-    )
+    verdict, reason, uncertainty = Verdict.UNKNOWN, ALONE, None
+    if (between := summary["replicate_rmsd"]) is not None:
+        verdict = _within(POPULATION_LIMITS, max(between, summary["sampling_error"] or 0))
+        reason = (
+            f"independent fits of the population consensus differ by {between:.2f} radii of gyration, "
+            f"{OF_A_POPULATION[verdict]}; this says nothing of how much cells differ"
+        )
+        uncertainty = _spread(ensemble, selected, support)
     if len(held) < FEWEST_HELD:
         verdict, reason = Verdict.POORLY, f"only {len(held)} beads have a contact, too few to fix a shape"
-    return summary | Summary(verdict=verdict, verdict_reason=reason), _spread(ensemble, selected, support)
+    elif correlation > WEAKEST:
+        verdict, reason = Verdict.POORLY, "the population consensus hardly follows its map, which may be mostly noise"
+    return summary | Summary(verdict=verdict, verdict_reason=reason), uncertainty
 
 
 def _repeated(ensemble: Ensemble, support: np.ndarray, built: Built) -> Summary:

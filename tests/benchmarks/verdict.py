@@ -75,7 +75,9 @@ def verdicts(cases):
 
 
 def calibration(cases):
-    print("stated within 1.5 times:", share(cases, lambda case: 1 / 1.5 <= case.expected_error / case.true <= 1.5))
+    print(
+        "stated within 1.5 times:", share(cases, lambda case: 1 / 1.5 <= (case.expected_error or 0) / case.true <= 1.5)
+    )
     pooled = tenths(*(np.concatenate([getattr(case, key) for case in cases]) for key in ("stated", "errors")))
     own = np.array([tenths(case.stated, case.errors) for case in cases])
     for label, (stated, true) in (("all beads", pooled), ("each model's own", np.sqrt((own**2).mean(axis=0)))):
