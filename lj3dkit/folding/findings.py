@@ -17,7 +17,8 @@ FEWEST_HELD = 10  # fewer points always superpose well
 SPARSE, AMPLE = 0.4, 10  # distant contacts a span: no shape is fixed by fewer, and with more, depth is not the trouble
 MANY_FALSE, MANY_FALSE_TRANS, SOME_FALSE = 0.2, 0.5, 0.03
 FEWEST_SETS, APART = 3, 0.03  # chromosomes with two copies; the share of their trans contacts that join two sets
-MISSED_BY_ONE, MISSED_BY_TWO, FEWEST_MISSED = 0.03, 0.04, 15  # the share, by copies a chromosome; and contacts
+# For one copy and for two: the share of missed contacts that counts, and from how many distant contacts a span.
+CONTRADICTING, FEWEST_MISSED = {1: (0.03, 2), 2: (0.04, AMPLE)}, 15
 MITOTIC_BAND, SHORTEST_CIS = (2_000_000, 12_000_000), 25_000  # as in Nagano et al. 2017
 MITOTIC_SHARE, MITOTIC_CLIFF = 0.3, 2
 MOST_NAMED = 3
@@ -33,8 +34,13 @@ class Symptoms:
     agreement: Verdict  # as the folds alone would have it
 
     @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """The chains of each chromosome that has two."""
+        return [*paired_chains(self.placed.names).values()]
+
+    @property
     def are_copies_guessed(self) -> bool:
-        return 2 * len(self.copies.arbitrary) > len(paired_chains(self.placed.names))
+        return 2 * len(self.copies.arbitrary) > len(self.pairs)
 
 
 Check = Callable[[Symptoms], str | None]
@@ -48,7 +54,7 @@ def _blend(cell: Symptoms) -> str | None:
 
 def _two_sets(cell: Symptoms) -> str | None:
     """Two haploid nuclei pass for one diploid, but for the lack of contacts between them."""
-    pairs, contacts = np.array([*paired_chains(cell.placed.names).values()]), cell.placed
+    pairs, contacts = np.array(cell.pairs), cell.placed
     if len(pairs) < FEWEST_SETS or (share := share_between_sets(contacts, pairs)) > APART or _missorted(cell):
         return None
     return (
@@ -69,24 +75,27 @@ def share_between_sets(contacts: Contacts, pairs: np.ndarray) -> float:
     return float(((counts.sum() - side @ alike @ side) / 2 + 4 * len(pairs)) / (counts.sum() + 4 * len(pairs)))
 
 
-def _two_shapes(cell: Symptoms) -> str | None:
-    """Clustered contacts are real, and those of one nucleus all fit one shape, unless it is too sparse to be found."""
-    if cell.are_copies_guessed or _blend(cell) or distant_density(cell.placed) < AMPLE:
-        return None
-    other = "" if paired_chains(cell.placed.names) else ", or two homologues folded as one"
-    return (evidence := _contradiction(cell)) and f"{evidence}, as with two nuclei{other}"
-
-
 def _missorted(cell: Symptoms) -> str | None:
-    """Without phases, copies that were sorted wrongly look just like too many copies."""
-    if not cell.are_copies_guessed or not (evidence := _contradiction(cell)):
+    """Without phases, copies that were averaged or sorted wrongly look just like a second nucleus."""
+    if cell.are_copies_guessed:
+        why = "without phases, the copies could not be sorted out"
+    elif not cell.pairs and cell.copies.found.get("decided_by") not in ("contacts", "phases"):
+        why = "one copy was folded, but the cell is diploid"
+    else:
         return None
-    return f"{evidence}: without phases, the copies could not be sorted out, or there are two nuclei"
+    return (evidence := _contradiction(cell)) and f"{evidence}: {why}, or there are two nuclei"
+
+
+def _two_shapes(cell: Symptoms) -> str | None:
+    if _blend(cell) or _missorted(cell) or not (evidence := _contradiction(cell)):
+        return None
+    return f"{evidence}, as with two nuclei" + ("" if cell.pairs else ", or two homologues folded as one")
 
 
 def _contradiction(cell: Symptoms) -> str | None:
-    own, limit = cell.own, MISSED_BY_TWO if paired_chains(cell.placed.names) else MISSED_BY_ONE
-    if own is None or own.missed < max(limit, FEWEST_MISSED / own.contacts):
+    """Clustered contacts are real, and those of one nucleus all fit one shape, if they are enough to find it."""
+    own, (limit, enough) = cell.own, CONTRADICTING[2 if cell.pairs else 1]
+    if own is None or own.missed < max(limit, FEWEST_MISSED / own.contacts) or distant_density(cell.placed) < enough:
         return None
     return f"{own.missed:.0%} of the credible distant contacts contradict the model"
 

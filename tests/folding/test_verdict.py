@@ -150,3 +150,9 @@ def test_a_blend_of_homologues_is_never_determined(models):
     summary = fold(contacts, ploidy=1, **QUICK | {"models": models}).summary
     assert summary["verdict"] == POORLY
     assert "homologues not separated" in names(summary)
+
+
+def test_a_blend_is_known_by_its_contradictions_though_one_copy_was_asked_for():
+    contacts = simulate(6, resolution="250kb", depth=20_000, ploidy=2, phased=0).contacts
+    summary = fold(contacts, ploidy=1, **QUICK | {"models": 1}).summary
+    assert (summary["verdict"], names(summary)) == (POORLY, ["homologues not separated"])
