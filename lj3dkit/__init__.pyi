@@ -1,6 +1,7 @@
 from . import batch as batch
 from . import reading as reading
 from . import report as report
+from . import study as study
 from .analysis.comparison import compare as compare
 from .analysis.comparison import match_loci as match_loci
 from .analysis.comparison import relabelled as relabelled
@@ -10,7 +11,7 @@ from .analysis.copy_labels import paired_chains as paired_chains
 from .analysis.copy_labels import phase_votes as phase_votes
 from .analysis.distances import weights_at as weights_at
 from .analysis.evaluation import evaluate as evaluate
-from .analysis.features import Nucleus as Nucleus
+from .analysis.features import Specimen as Specimen
 from .analysis.fit import bond_length as bond_length
 from .analysis.fit import contacts_satisfied as contacts_satisfied
 from .analysis.fluctuations import contact_probabilities as contact_probabilities

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from lj3dkit.analysis.features import (
-    Nucleus,
+    Specimen,
     choose_features,
     installed,
     measure_all,
@@ -75,14 +75,14 @@ def features(
         refuse_existing(target, overwrite)
     registry = Registry(plugins) if plugins else installed()
     chosen = choose_features(registry, names, parameters)
-    (nucleus, *others), notes = _nuclei(structure, track, contacts, registry, reading)
-    found = measure_all(chosen, nucleus, bool(names))
+    (specimen, *others), notes = _specimens(structure, track, contacts, registry, reading)
+    found = measure_all(chosen, specimen, bool(names))
     lacking = [name for name in chosen if name not in found]
     if names and lacking:
         raise not_applicable(lacking[0])
     replicates = [found, *(measure_all({name: chosen[name] for name in found}, other, True) for other in others)]
 
-    model, bins = nucleus.structure, nucleus.structure.bins
+    model, bins = specimen.structure, specimen.structure.bins
     chromosomes, beads = [name for name, _ in named_copies(bins.names)], model.to_frame()
     chains = pandas.DataFrame({"chrom": chromosomes, "chain": bins.names, "beads": np.diff(bins.offsets)})
     for name, values in found.items():
@@ -94,7 +94,7 @@ def features(
             table[f"{name}_sd"] = pandas.DataFrame([each.get(name, values * np.nan) for each in replicates]).std()
     for table in (beads, chains) if model.arbitrary_copies else ():
         table["arbitrary_copy"] = table["chrom"].isin(model.arbitrary_copies) & (table["chrom"] != table["chain"])
-    if by_chance := [name for name in chosen if not nucleus.is_joined and can(chosen[name], NeedsTrans)]:
+    if by_chance := [name for name in chosen if not specimen.is_joined and can(chosen[name], NeedsTrans)]:
         notes.append(f"{'Unsound' if names else 'Left out'}, as {CIS_ONLY}: {', '.join(by_chance)}.")
     if unmet := [name for name in lacking if name not in by_chance]:
         notes.append(f"Left out, for lack of what `lj3dkit plugins show NAME` asks for: {', '.join(unmet)}.")
@@ -116,24 +116,24 @@ def with_value(
     """The structure in a file, with the track and, if `name` is a feature, that among its values; and notes."""
     registry = Registry(plugins) if plugins else installed()
     is_feature = name in registry.entries["feature"]
-    (nucleus, *_), notes = _nuclei(path, track, contacts, registry, reading, is_feature)
+    (specimen, *_), notes = _specimens(path, track, contacts, registry, reading, is_feature)
     if name is None or not is_feature:
-        return nucleus.structure, notes
+        return specimen.structure, notes
     feature = choose_features(registry, name, parameters)[name]
-    if can(feature, NeedsTrans) and not nucleus.is_joined:
+    if can(feature, NeedsTrans) and not specimen.is_joined:
         notes.append(f"{name} is unsound, as {CIS_ONLY}.")
-    values = nucleus.structure.values | {name: measure_beads(name, feature, nucleus)}
-    return replace(nucleus.structure, values=values), notes
+    values = specimen.structure.values | {name: measure_beads(name, feature, specimen)}
+    return replace(specimen.structure, values=values), notes
 
 
-def _nuclei(
+def _specimens(
     source: Structure | Result | str | Path,
     track: TrackSource | None,
     contacts: Contacts | str | Path | None,
     registry: Registry,
     reading: dict[str, Any],
     needs_pairs: bool = True,
-) -> tuple[list[Nucleus], list[str]]:
+) -> tuple[list[Specimen], list[str]]:
     """The chosen model, then any others of its result; and notes on what was assumed."""
     path, pairs, others = source if isinstance(source, str | Path) else None, None, []
     if path is not None and (Path(path).expanduser().is_dir() or Path(path).suffix == ".npz"):
@@ -153,4 +153,4 @@ def _nuclei(
     structure = with_track(structure, track)
     notes = [f"Not loaded: {problem}" for problem in registry.problems]
     notes += position_notes(path, structure) if path and not reading.get("positions") else []
-    return [Nucleus(replace(structure, xyz=xyz), pairs) for xyz in (structure.xyz, *others)], notes
+    return [Specimen(replace(structure, xyz=xyz), pairs) for xyz in (structure.xyz, *others)], notes

@@ -61,3 +61,16 @@ def pymol():
     env = os.environ | {"PATH": os.pathsep.join([os.path.dirname(program), os.environ["PATH"]])}
     options = {"env": env, "text": True, "stderr": subprocess.STDOUT}
     return lambda folder, *words: subprocess.check_output([program, "-cq", *words], cwd=folder, **options)
+
+
+@pytest.fixture
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on PATH")
+    flags = "disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
+    flags += " use-angle=swiftshader enable-unsafe-swiftshader"  # WebGL without a graphics card
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium will not start in one as root
+        arguments = [f"--{flag}" for flag in flags.split()]
+        with playwright.chromium.launch(executable_path=chromium, args=arguments, chromium_sandbox=sandbox) as opened:
+            yield opened

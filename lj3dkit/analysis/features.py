@@ -34,7 +34,7 @@ class Neighbours(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Nucleus:
+class Specimen:
     """What a feature is measured on. Features share it, so never change its arrays."""
 
     structure: Structure
@@ -91,7 +91,7 @@ class Nucleus:
 
 
 class Feature(Protocol):
-    def measure(self, nucleus: Nucleus) -> np.ndarray | None:
+    def measure(self, specimen: Specimen) -> np.ndarray | None:
         """A number for each bead, NaN where undefined; or None if what it needs is lacking."""
 
 
@@ -114,12 +114,12 @@ def choose_features(
     return {entry.name: configure(entry.thing, given.get(entry.name, {}), entry.owner) for entry in entries}
 
 
-def measure(name: str, feature: Feature, nucleus: Nucleus) -> np.ndarray | None:
+def measure(name: str, feature: Feature, specimen: Specimen) -> np.ndarray | None:
     """The feature's answer, checked: one for each bead, or for each chain."""
-    bins = nucleus.structure.bins
+    bins = specimen.structure.bins
     unit, count = ("chain", len(bins.names)) if can(feature, PerChain) else ("bead", len(bins))
     with blame(f"feature {name!r}"):
-        if (answer := feature.measure(nucleus)) is None:
+        if (answer := feature.measure(specimen)) is None:
             return None
         if (values := np.asarray(answer, np.float64)).shape != (count,):
             raise PluginError(f"it gave shape {values.shape}; give a number for each of the {count:,} {unit}s")
@@ -128,21 +128,21 @@ def measure(name: str, feature: Feature, nucleus: Nucleus) -> np.ndarray | None:
     return values
 
 
-def measure_all(features: Mapping[str, Feature], nucleus: Nucleus, is_asked: bool = False) -> dict[str, np.ndarray]:
+def measure_all(features: Mapping[str, Feature], specimen: Specimen, is_asked: bool = False) -> dict[str, np.ndarray]:
     """Those that apply, with NaN in unmapped stretches. Unless `is_asked`, none that the contacts leave to chance."""
     found = {}
     for name, feature in features.items():
-        is_sound = is_asked or nucleus.is_joined or not can(feature, NeedsTrans)
-        if is_sound and (values := measure(name, feature, nucleus)) is not None:
-            found[name] = values if can(feature, PerChain) else np.where(nucleus.mapped, values, np.nan)
+        is_sound = is_asked or specimen.is_joined or not can(feature, NeedsTrans)
+        if is_sound and (values := measure(name, feature, specimen)) is not None:
+            found[name] = values if can(feature, PerChain) else np.where(specimen.mapped, values, np.nan)
     return found
 
 
-def measure_beads(name: str, feature: Feature, nucleus: Nucleus) -> np.ndarray:
+def measure_beads(name: str, feature: Feature, specimen: Specimen) -> np.ndarray:
     """One value for each bead, which may be its chain's."""
-    if (values := measure(name, feature, nucleus)) is None:
+    if (values := measure(name, feature, specimen)) is None:
         raise not_applicable(name)
-    return values[nucleus.structure.bins.chain] if can(feature, PerChain) else values
+    return values[specimen.structure.bins.chain] if can(feature, PerChain) else values
 
 
 def not_applicable(name: str) -> InputError:

@@ -18,21 +18,21 @@ def pearson(a: np.ndarray, b: np.ndarray) -> float:
 
 def spearman(a: np.ndarray, b: np.ndarray) -> float:
     """Over the entries that are finite in both."""
-    return pearson(*(_ranks(values)[0] for values in _finite(a, b)))
+    return pearson(*(tied_ranks(values)[0] for values in _finite(a, b)))
 
 
 def mann_whitney(a: np.ndarray, b: np.ndarray) -> float:
     """The two-sided p-value, from the normal approximation with corrections for ties and continuity."""
     if not len(a) or not len(b):
         return math.nan
-    ranks, tied = _ranks(np.concatenate([a, b]))
+    ranks, tied = tied_ranks(np.concatenate([a, b]))
     total = len(ranks)
     excess = abs(ranks[: len(a)].sum() - len(a) * (total + 1) / 2)
     variance = len(a) * len(b) / 12 * (total + 1 - (tied**3 - tied).sum() / (total * (total - 1)))
     return min(math.erfc((excess - 0.5) / math.sqrt(2 * variance)), 1.0) if variance > 0 else 1.0
 
 
-def _ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def tied_ranks(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Ranks from 1, with ties sharing their mean, and the size of each group of ties."""
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     return (sizes.cumsum() - (sizes - 1) / 2)[group], sizes.astype(np.float64)

@@ -1,6 +1,8 @@
-"""`index.html`: quality against depth, and a link to every cell."""
+"""`index.html`: quality against depth, a place for the embedding, and a link to every cell."""
 
+from base64 import b64encode
 from collections.abc import Callable
+from hashlib import sha256
 from html import escape
 from importlib.resources import files
 from io import StringIO
@@ -12,6 +14,7 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
+from lj3dkit.batch.side_by_side import cell_link
 from lj3dkit.batch.store import TABLES
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.report.axes import BLUE, GREY, ORANGE, plain_numbers, say
@@ -40,9 +43,12 @@ _FORMATS: dict[str, Callable[[Any], str]] = {
 
 
 def write_overview(root: Path, rows: list[dict[str, Any]]) -> None:
-    links = {row["cell"]: _link(root, row["folder"]) for row in rows if row["folder"]}
+    links = {row["cell"]: cell_link(root, row["folder"]) for row in rows if row["folder"]}
+    script = files(__package__).joinpath("embedding.js").read_text(encoding="utf-8")
     page = Template(files(__package__).joinpath("overview.html").read_text(encoding="utf-8")).substitute(
         style=files("lj3dkit.report").joinpath("page.css").read_text(encoding="utf-8"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         counts=f"Cells folded: {len(links):,} of {len(rows):,}",
         tables=", ".join(f'<a href="{name}">{name}</a>' for name in TABLES if (root / name).exists()),
         figures="\n".join(_figure(rows, column, links) for column in _PLOTS),
@@ -50,11 +56,6 @@ def write_overview(root: Path, rows: list[dict[str, Any]]) -> None:
     )
     with atomic_file(root / "index.html") as scratch:
         scratch.write_text(page, encoding="utf-8", errors="replace")
-
-
-def _link(root: Path, folder: str) -> str:
-    """Folders have plain names, which need no quoting."""
-    return f"{folder}/report.html" if (root / folder / "report.html").exists() else f"{folder}/"
 
 
 def _table_row(row: dict[str, Any], link: str | None) -> str:

@@ -4,7 +4,7 @@ import dbm.dumb
 import os
 import shelve
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,9 +14,11 @@ from tqdm import tqdm
 from lj3dkit import InputError, Structure
 from lj3dkit.batch.across import write_across
 from lj3dkit.batch.cells import CellInput, cell_seed, find_inputs
-from lj3dkit.batch.sheets import Barcodes
+from lj3dkit.batch.ploidy import settle_ploidy
+from lj3dkit.batch.sheets import Barcodes, is_list
+from lj3dkit.batch.side_by_side import embed_cells, show_embedding
 from lj3dkit.batch.store import RECORD, SPLITS, TABLES, Store
-from lj3dkit.batch.survey import Choice, cells_to_fold
+from lj3dkit.batch.survey import Choice, cells_to_fold, sheet_names
 from lj3dkit.batch.work import Outcome, make_plan, process_cell
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.locus_pairs import LocusPair, chosen_pairs
@@ -32,6 +34,7 @@ COLUMNS = (
     *("contacts_satisfied", "verdict", "seconds", "reason", "seed", "folder", "input"),
     *("duplicate_share", "false_share", "ploidy", "consensus", "pooled_cells"),
     *("expected_error", "sampling_error", "prediction_error", "misfit", "findings", "notes"),
+    *("near_share", "mitotic_share", "trans_share"),
 )
 
 
@@ -99,6 +102,9 @@ def batch(
         shelve.Shelf[Any](dbm.dumb.open(new_scratch(private))) as structures,  # type: ignore[arg-type]
     ):
         found = cells_to_fold(files, choice, plan, private, executor, notes)
+        sheets = [*(source for source in sources if os.path.isfile(source) and is_list(Path(source))), barcodes]
+        labels = {} if choice.pool else _labels(found, [sheet for sheet in sheets if sheet], notes)
+        plan = replace(plan, ploidy=settle_ploidy(found, plan, private, executor, notes))
         # On one machine, the threads are those of all the cells that are under way.
         each = max(1, (threads or workers) // min(workers, len(found))) if workers else threads or 1
         for name in TABLES:  # they describe the last run, and this one may not live to replace them
@@ -122,9 +128,24 @@ def batch(
             raise InputError("no barcode has enough contacts to fold; lower --min-contacts, or add --pool")
         if sparse := len(found) - len(rows):
             notes.append(f"Passed over: {sparse:,} more barcodes, with too few contacts left after reading.")
-        study = Study(root, [rows[name] for name in sorted(rows)], reused, notes)
+        study = Study(root, [rows[name] | labels.get(name, {}) for name in sorted(rows)], reused, notes)
         _write_tables(study, structures, loci, new_scratch(private))
     return study
+
+
+def _labels(cells: list[CellInput], sheets: list[str | Path], notes: list[str]) -> dict[str, dict[str, Any]]:
+    """By each cell's name, the further columns of the sheets that list it."""
+    labels: dict[str, dict[str, Any]] = {cell.name: {} for cell in cells}
+    for sheet in sheets:
+        try:
+            columns = Barcodes(sheet).columns([*map(sheet_names, cells)], COLUMNS)
+        except InputError as error:
+            notes.append(f"The columns of a sheet are not in cells.csv: {error}.")
+            continue
+        for title, values in columns.items():
+            for own, value in zip(labels.values(), values, strict=True):
+                own[title] = own.get(title) if value is None else value
+    return labels
 
 
 def _row(cell: CellInput, outcome: Outcome, seed: int) -> dict[str, Any]:
@@ -149,7 +170,12 @@ def _write_tables(study: Study, structures: Mapping[str, Structure], loci: list[
         study.notes.append(f"Some inputs look like bulk maps, so methods differ ({listed(methods)}); see --method.")
     if any((store.root / "superseded").glob("*")):
         study.notes.append("Results of other settings or inputs are kept in superseded/, which is safe to delete.")
-    write_csv(store.root / "cells.csv", COLUMNS, study.cells)
+    write_csv(store.root / "cells.csv", list(study.cells[0]), study.cells)
     if structures:
         study.notes.extend(write_across(store.root, structures, loci, scratch))
     write_overview(store.root, study.cells)
+    done = [row for row in study.cells if row["folder"]]
+    embedding, features = embed_cells(structures, [row["cell"] for row in done]) if done else (None, [])
+    if embedding:
+        columns = {title: [row[title] for row in done] for title in done[0]}
+        show_embedding(store.root, embedding, features, columns, next(iter([*columns][len(COLUMNS) :]), None))

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from lj3dkit import InputError
 from lj3dkit.io.text import MISSING, Row, is_comment, line_error, numbered_lines, quoted, split
@@ -15,6 +16,8 @@ _SEPARATORS = ("\t", ";", ",", " ")
 _NAME_HEADER = re.compile(r"(cell|sample)?[ _]?(name|id)?", re.I)
 _CELL_HEADER = re.compile(r"(cell|barcode)s?([ _]?(name|id|barcode))?", re.I)
 _BASES = re.compile(r"(?:CB:Z:)?([ACGTN]{6,})(-1)?", re.I)
+_WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+(e[-+]?[0-9]+)?|e[-+][0-9]+)", re.I)
 _LIKE_A_FILE = re.compile(r"[/\\]\S*[a-z]\S*$|\.[a-z]\w{1,10}$", re.I)
 
 
@@ -78,19 +81,7 @@ class Barcodes:
     def groups(self, cells: list[list[str]], group_by: str | None, notes: list[str]) -> dict[int, str | None]:
         """The group of each cell that is listed under one of its names, by its place in `cells`."""
         known = {_key(name) for names in cells for name in names}
-
-        if not known:
-            raise InputError(f"{self.path} lists none of the cells; `lj3dkit inspect` shows what a file calls them")
-
-        def fit(choice: tuple[list[Row], int]) -> tuple[bool, int]:
-            rows, column = choice
-            found = len(known.intersection(_key(_field(row, column)) for row in rows))
-            return found > 0 and any(_CELL_HEADER.fullmatch(_field(row, column)) for row in rows[:3]), found
-
-        widths = [min(50, max((len(row.fields) for row in rows), default=1)) for rows in self._tables]
-        choices = ((rows, column) for rows, width in zip(self._tables, widths, strict=True) for column in range(width))
-        rows, column = max(choices, key=fit)
-        first = next((index for index, row in enumerate(rows) if _key(_field(row, column)) in known), 0)
+        rows, column, first = self._fitted(known)
         headers = [row.fields for row in rows[:first] if _group_column(row.fields, group_by) is not None]
         header = headers[0] if headers else []
         # R gives the column of row names no header.
@@ -104,9 +95,72 @@ class Barcodes:
         own = ([entries[key] for key in map(_key, names) if key in entries] for names in cells)
         return {index: _group(found[0], groups) for index, found in enumerate(own) if found}
 
+    def columns(self, cells: list[list[str]], taken: Collection[str]) -> dict[str, list[Any]]:
+        """The other columns, with a number, text or None for each of `cells`. A `taken` title gets `sheet_` before."""
+        known = {_key(name) for names in cells for name in names}
+        rows, column, first = self._fitted(known if not self._words.isdisjoint(known) else set())
+        entries: dict[str, Row] = {}
+        for row in (row for row in rows[first:] if _key(_field(row, column)) in known):
+            if entries.setdefault(_key(_field(row, column)), row).fields != row.fields:
+                raise line_error(self.path, row.line, f"{quoted(_field(row, column))} has other values above")
+        own = [next((entries[key] for key in map(_key, names) if key in entries), Row(0, [])) for names in cells]
+        width, found = max(len(row.fields) for row in entries.values()), dict[str, list[Any]]()
+        header = _header(rows, first, column, width)
+        for index in range(width):
+            texts = [_group(row, index) for row in own]
+            is_path = all(_LIKE_A_FILE.search(text) and _key(text) in known for text in texts if text)
+            if index != column and not is_path:
+                title = _field(header, index) or f"column{index + 1}"
+                while title in taken or title in found:
+                    title = f"sheet_{title}"
+                found[title] = typed(texts)
+        return found
+
+    def _fitted(self, known: set[str]) -> tuple[list[Row], int, int]:
+        """The rows, the column that names the cells, and the first row with one of them."""
+        if not known:
+            raise InputError(f"{self.path} lists none of the cells; `lj3dkit inspect` shows what a file calls them")
+
+        def fit(choice: tuple[list[Row], int]) -> tuple[bool, int]:
+            rows, column = choice
+            found = len(known.intersection(_key(_field(row, column)) for row in rows))
+            return found > 0 and any(_CELL_HEADER.fullmatch(_field(row, column)) for row in rows[:3]), found
+
+        widths = [min(50, max((len(row.fields) for row in rows), default=1)) for rows in self._tables]
+        choices = ((rows, column) for rows, width in zip(self._tables, widths, strict=True) for column in range(width))
+        rows, column = max(choices, key=fit)
+        first = next((index for index, row in enumerate(rows) if _key(_field(row, column)) in known), 0)
+        return rows, column, first
+
+
+def typed(texts: list[str | None]) -> list[Any]:
+    """A column as numbers, if none would lose its spelling as 007 would."""
+    if all(_WHOLE.fullmatch(text) for text in texts if text):
+        return [int(text) if text else None for text in texts]
+    if all(_WHOLE.fullmatch(text) or _DECIMAL.fullmatch(text) for text in texts if text):
+        return [float(text) if text else None for text in texts]
+    return [text or None for text in texts]
+
+
+def _header(rows: list[Row], first: int, column: int, width: int) -> Row:
+    """The row of titles above the first known cell. Other rows there are titles, or cells that were not folded."""
+    for index, row in enumerate(rows[:first]):
+        is_like_a_cell = any(
+            field and field == _field(other, place)
+            for other in rows[index + 1 :]
+            for place, field in enumerate(row.fields)
+        )
+        if len(row.fields) >= width and (_CELL_HEADER.fullmatch(_field(row, column)) or not is_like_a_cell):
+            return row
+    # R gives the column of row names no header.
+    is_from_r = first and column == 0 and len(rows[0].fields) == width - 1
+    return Row(0, ["", *rows[0].fields] if is_from_r else [])
+
 
 def _key(name: str) -> str:
     """Cell Ranger ends each barcode with -1, and a SAM tag starts with CB:Z:. Other tools drop both."""
+    if "/" in name:  # a path counts from the first folder that it names
+        return re.sub(r"^(\.\.?/|~/)+", "", name)
     return match[1].upper() if (match := _BASES.fullmatch(name)) else name
 
 

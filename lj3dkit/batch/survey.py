@@ -1,5 +1,6 @@
 """From the inputs of a run to what it folds: files of many cells are split, cells chosen, and groups pooled."""
 
+import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
@@ -134,6 +135,13 @@ def _barcodes(file: CellInput, found: Survey, choice: Choice, notes: list[str]) 
 def _names(cell: CellInput) -> list[str]:
     """What a sheet may call a cell, the most exact first."""
     return [f"{cell.holder}_{cell.member}", cell.name, cell.member] if cell.member else [cell.name]
+
+
+def sheet_names(cell: CellInput) -> list[str]:
+    """Those, and each way to write the end of its path."""
+    parts = Path(cell.paths[0]).parts
+    paths = [os.path.join(*parts[first:]) for first in range(len(parts))]
+    return _names(cell) + paths if cell.member else [*paths[:-1], cell.name, paths[-1]]
 
 
 def _pools(cells: list[CellInput], group_by: str | None, notes: list[str]) -> list[CellInput]:

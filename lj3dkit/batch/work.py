@@ -1,5 +1,6 @@
 """What every cell of a run shares, and what a worker does with one."""
 
+import dataclasses
 import os
 import time
 from collections.abc import Iterable
@@ -9,10 +10,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from lj3dkit import Contacts, InputError, ReadOptions, Structure, load_result, save
+from lj3dkit import Contacts, InputError, ReadOptions, Result, Structure, load_result, paired_chains, save
+from lj3dkit.analysis.cell_cycle import cycle_shares
+from lj3dkit.analysis.features import installed
 from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import CellInput, cell_seed
+from lj3dkit.batch.side_by_side import telling_values
 from lj3dkit.batch.store import RECORD, Store, files_of
+from lj3dkit.folding.read import Reading
 from lj3dkit.io.contacts.read import registry_with
 from lj3dkit.io.text import existing_file
 from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, reason
@@ -40,6 +45,7 @@ class Plan:
     outputs: list[str]
     min_contacts: int | None
     fingerprint: Fingerprint
+    ploidy: int | None = None  # as the deepest cells settled it
 
     def least_contacts(self, bases: int) -> int:
         return max(FEWEST_CONTACTS, bases // BASES_PER_CONTACT) if self.min_contacts is None else self.min_contacts
@@ -82,16 +88,18 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
         if cell.problem:
             raise InputError(cell.problem)
         source = cell.fingerprint()
-        if found := Store(private.parent).find(cell.folder, plan.fingerprint.digest, source):
+        if (found := Store(private.parent).find(cell.folder, plan.fingerprint.digest, source)) and (
+            plan.ploidy in (None, found[1].row.get("ploidy"), found[1].row.get("batch_ploidy"))
+        ):
             place, row = found[0], found[1].row
             plan.check_depth(row["contacts"], row["bases"])
-            return Outcome(row, place, on_common_scale(load_result(place).structure), is_reused=True)
-        options = plan.settings.reading | ({"cell": cell.member} if cell.member else {})
-        settings = replace(plan.settings, seed=cell_seed(plan.settings.seed, cell.name), reading=options)
-        reading = read(cell.paths[0] if len(cell.paths) == 1 else cell.paths, settings, plan.registry(), cell.stream)
-        row = depth(reading.contacts)
+            return Outcome(row, place, _for_tables(load_result(place)), is_reused=True)
+        reading = read_cell(plan, cell)
+        row = depth(reading.contacts) | cycle_shares(reading.contacts) | {"batch_ploidy": plan.ploidy}
         plan.check_depth(row["contacts"], row["bases"])
         result = run(reading, plan.track, threads)
+        if plan.ploidy and result.summary["copies"].get("decided_by") == "user":
+            result.summary["copies"]["decided_by"] = "batch"
         if cell.fingerprint() != source:
             raise InputError(f"{cell.name} changed while it was folded; repeat the command")
     except Exception as error:
@@ -104,7 +112,22 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
     row |= {"findings": " ".join(findings_in_words(result.summary)), "notes": " ".join(result.summary["notes"])}
     row |= {"ploidy": result.summary["copies"].get("ploidy"), "seconds": round(time.perf_counter() - began, 2)}
     Record(settings=plan.fingerprint.digest, input=source, files=files_of(place), row=row).write(place / RECORD)
-    return Outcome(row, place, on_common_scale(result.structure))
+    return Outcome(row, place, _for_tables(result))
+
+
+def read_cell(plan: Plan, cell: CellInput) -> Reading:
+    options = plan.settings.reading | ({"cell": cell.member} if cell.member else {})
+    settings = replace(plan.settings, seed=cell_seed(plan.settings.seed, cell.name), reading=options)
+    reading = read(cell.paths[0] if len(cell.paths) == 1 else cell.paths, settings, plan.registry(), cell.stream)
+    shows_copies = reading.contacts.phase1 is not None or bool(paired_chains(reading.contacts.names))
+    if plan.ploidy is None or not reading.is_cell or (plan.ploidy == 1 and shows_copies):
+        return reading
+    recipe = dataclasses.replace(reading.recipe, settings=replace(reading.recipe.settings, ploidy=plan.ploidy))
+    return dataclasses.replace(reading, recipe=recipe)
+
+
+def _for_tables(result: Result) -> Structure:
+    return on_common_scale(result.structure, telling_values(result, installed()))
 
 
 def depth(contacts: Contacts) -> dict[str, Any]:

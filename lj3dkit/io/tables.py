@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.text import open_text
 
 # Where a spreadsheet may begin a cell: also after a semicolon, tab or line break, if it is set to split there.
 _FORMULA = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
+_ESCAPED = re.compile(r"(^|[;\t\r\n])'(?=[\s\"']*[=+\-@])")
 
 
 def write_csv(
@@ -32,6 +34,14 @@ def write_csv(
 def write_frame(path: str | Path, frame: Any, overwrite: bool = False) -> None:
     """`write_csv` for a pandas data frame, without its index."""
     write_csv(path, list(frame.columns), frame.itertuples(index=False, name=None), overwrite)
+
+
+def read_columns(path: str | Path) -> dict[str, list[str | None]]:
+    """What `write_csv` wrote, as it was given: by title, a column of texts with None for the empty ones."""
+    with open_text(path) as file:
+        titles, *rows = ([_ESCAPED.sub(r"\1", field) for field in row] for row in [*csv.reader(file)] or [[]])
+    columns = range(len(titles))
+    return {titles[n]: [row[n] or None if n < len(row) else None for row in rows if row] for n in columns}
 
 
 def _field(value: Any) -> Any:

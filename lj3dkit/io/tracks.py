@@ -129,7 +129,7 @@ class Track:
         self.intervals.require_shared(bins.names)
         rows, start, end = self.intervals.along(bins.names)
         known = np.isfinite(self.values[rows])
-        return _mean_by_overlap(start[known], np.maximum(end, start + 1)[known], self.values[rows][known], bins)
+        return mean_by_overlap(start[known], np.maximum(end, start + 1)[known], self.values[rows][known], bins)
 
     def points(self, bins: Bins) -> TrackPoints:
         """The values at the centres of the track's own windows, on every copy of their chromosomes."""
@@ -185,7 +185,8 @@ def _windows(table: Table) -> Intervals:
     return replace(centres, start=np.maximum(centre - width // 2, 0), end=centre - width // 2 + width)
 
 
-def _mean_by_overlap(start: np.ndarray, end: np.ndarray, values: np.ndarray, bins: Bins) -> np.ndarray:
+def mean_by_overlap(start: np.ndarray, end: np.ndarray, values: np.ndarray, bins: Bins) -> np.ndarray:
+    """Per bead, of intervals on the one axis of `CHAIN_SHIFT`."""
     origin = bins.chain.astype(np.int64) << CHAIN_SHIFT
     bead_start, bead_end = origin + bins.start, origin + bins.end
     first = np.searchsorted(bead_end, start, "right")

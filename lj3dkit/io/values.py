@@ -7,7 +7,7 @@ import numpy as np
 from xopen import xopen
 
 from lj3dkit.analysis.copy_labels import arbitrary_remark
-from lj3dkit.analysis.features import Nucleus, choose_features, installed, measure, measure_beads
+from lj3dkit.analysis.features import Specimen, choose_features, installed, measure, measure_beads
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.capabilities import AlwaysShown, can
 from lj3dkit.errors import InputError
@@ -21,9 +21,9 @@ TrackSource = str | Path | np.ndarray
 def bead_values(structure: Structure) -> dict[str, np.ndarray]:
     """The structure's own values, and the features that are always shown, such as its radial positions."""
     values = {name: np.asarray(column, float) for name, column in structure.values.items()}
-    entries, nucleus = installed().entries["feature"], Nucleus(structure)
+    entries, specimen = installed().entries["feature"], Specimen(structure)
     shown = [name for name, entry in entries.items() if can(entry.thing, AlwaysShown) and name not in values]
-    found = {name: measure(name, choose_features(installed(), name)[name], nucleus) for name in shown}
+    found = {name: measure(name, choose_features(installed(), name)[name], specimen) for name in shown}
     return values | {name: column for name, column in found.items() if column is not None}
 
 
@@ -38,7 +38,7 @@ def named_values(structure: Structure, name: str) -> np.ndarray:
     if name not in value_names(structure):
         hint = "; uncertainty needs a result folder with two or more models" if name == "uncertainty" else ""
         raise InputError(f"this structure has no {name!r}, only {', '.join(value_names(structure))}{hint}")
-    return measure_beads(name, choose_features(installed(), name)[name], Nucleus(structure))
+    return measure_beads(name, choose_features(installed(), name)[name], Specimen(structure))
 
 
 def one_per_bead(structure: Structure, values: np.ndarray) -> np.ndarray:

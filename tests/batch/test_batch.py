@@ -66,7 +66,7 @@ def links(page):
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: found.append((tag, dict(attributes)))
     parser.feed(page.read_text())
-    assert "script" not in {tag for tag, _ in found}
+    assert [tag for tag, _ in found].count("script") == 2  # the page's own
     return [attributes.get("href") or attributes["xlink:href"] for tag, attributes in found if tag == "a"]
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import lj3dkit
-from lj3dkit import Bins, Chromosome, InputError, Nucleus, Pairs, Structure
+from lj3dkit import Bins, Chromosome, InputError, Pairs, Specimen, Structure
 from lj3dkit.analysis.features import choose_features, installed, measure, measure_all
 from lj3dkit.io.contacts.assemblies import assembly_sizes
 
@@ -27,7 +27,7 @@ def built(track=None, **chains):
 
 def value(name, structure, pairs=None, **parameters):
     feature = choose_features(installed(), name, {f"{name}.{key}": each for key, each in parameters.items()})[name]
-    return measure(name, feature, Nucleus(structure, pairs))
+    return measure(name, feature, Specimen(structure, pairs))
 
 
 def box(*sides):
@@ -134,14 +134,14 @@ def test_tiny_flat_and_coincident_chains_give_numbers_or_nan(lengths, dimensions
     rng = np.random.default_rng(seed)
     chains = (rng.integers(0, 3, (length, 3)) * (np.arange(3) < dimensions) for length in lengths)
     structure = built(rng.random(sum(lengths)), **dict(zip(("chr1a", "chr1b", "chr2", "chr3"), chains, strict=False)))
-    found = measure_all(choose_features(installed()), Nucleus(structure))
+    found = measure_all(choose_features(installed()), Specimen(structure))
     assert len(found["density"]) == sum(lengths)
 
 
 def test_without_trans_contacts_nothing_rests_on_the_places_of_chromosomes():
     structure = built([0] * 9 + [1] * 9, chr1=rod(9), chr2=rod(9, origin=(0, 0.1, 0)))
-    nucleus = Nucleus(structure, Pairs.summed(np.array([0, 9]), np.array([3, 12]), np.ones(2)))
-    found = measure_all(choose_features(installed()), nucleus)
+    specimen = Specimen(structure, Pairs.summed(np.array([0, 9]), np.array([3, 12]), np.ones(2)))
+    found = measure_all(choose_features(installed()), specimen)
     assert not {"radial", "surface_depth", "intermingling", "rabl"} & set(found)
     assert found["track_in_space"].tolist() == [0] * 9 + [1] * 9
 
@@ -178,7 +178,7 @@ def test_the_command_measures_any_structure_file(cli, files):
 def test_export_and_picture_take_any_feature(cli, files, tmp_path):
     (tmp_path / "mine.py").write_text(
         "import dataclasses, lj3dkit\n@dataclasses.dataclass(frozen=True)\nclass Beads(lj3dkit.PerChain):\n"
-        "    def measure(self, nucleus): return [len(beads) for beads in nucleus.chains]\n"
+        "    def measure(self, specimen): return [len(beads) for beads in specimen.chains]\n"
         "@lj3dkit.hookimpl\ndef register_features(register): register('count', Beads)\n"
     )
     cli("export", "cell.3dg", "count", "a.bedGraph", "--copy", "mean", "--plugin", "mine.py")

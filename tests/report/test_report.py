@@ -1,8 +1,6 @@
 import csv
 import json
-import os
 import re
-import shutil
 from dataclasses import replace
 from io import BytesIO
 
@@ -224,19 +222,6 @@ def test_the_pymol_script_shows_named_chains(tmp_path, pymol):
     assert "= 3 180 180" in printed
     assert "error" not in printed.lower()
     assert not list(tmp_path.rglob("attacked"))
-
-
-@pytest.fixture
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not on PATH")
-    flags = "disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
-    flags += " use-angle=swiftshader enable-unsafe-swiftshader"  # WebGL without a graphics card
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium will not start in one as root
-        arguments = [f"--{flag}" for flag in flags.split()]
-        with playwright.chromium.launch(executable_path=chromium, args=arguments, chromium_sandbox=sandbox) as opened:
-            yield opened
 
 
 def test_the_report_works_offline_in_a_browser(tmp_path, browser):

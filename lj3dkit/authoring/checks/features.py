@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from lj3dkit.analysis.features import Nucleus, measure
+from lj3dkit.analysis.features import Specimen, measure
 from lj3dkit.analysis.loci import Links
 from lj3dkit.authoring.checks.trial import Trial, trial_cell
 from lj3dkit.capabilities import AlwaysShown, PerChain, TellsTypes, can
@@ -23,15 +23,19 @@ def measures(trial: Trial) -> None:
     if can(feature, PerChain) and (can(feature, TellsTypes) or can(feature, AlwaysShown)):
         raise PluginError("only a feature of beads can be lj3dkit.TellsTypes or lj3dkit.AlwaysShown")
 
-    def values_in(nucleus: Nucleus) -> np.ndarray | None:
-        return measure(trial.entry.name, feature, nucleus)
+    def values_in(specimen: Specimen) -> np.ndarray | None:
+        return measure(trial.entry.name, feature, specimen)
 
     haploid = trial_cell()
     few = Bins.regular(haploid.contacts.chromosomes, 16_000_000)
     tracked = replace(truth, values={"track": np.sin(truth.bins.centre / 3e6)})
-    full = Nucleus(tracked, Links.of(truth, contacts).pairs())
-    for nucleus in (Nucleus(Structure(few, refined(haploid.truth.bins, haploid.truth.xyz, few))), Nucleus(truth), full):
-        values = trial.answers(values_in, nucleus)
+    full = Specimen(tracked, Links.of(truth, contacts).pairs())
+    for specimen in (
+        Specimen(Structure(few, refined(haploid.truth.bins, haploid.truth.xyz, few))),
+        Specimen(truth),
+        full,
+    ):
+        values = trial.answers(values_in, specimen)
     turned = values_in(replace(full, structure=replace(tracked, xyz=truth.xyz @ _TURN + 100)))
     if values is not None and turned is not None:
         values, turned = np.nan_to_num(values), np.nan_to_num(turned)

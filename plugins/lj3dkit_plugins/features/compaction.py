@@ -15,9 +15,9 @@ class Compaction:
 
     flank: int = parameter(2, "Beads of the stretch on each side.", least=1, most=500)
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray:
-        bins, width = nucleus.structure.bins, 2 * self.flank + 1
-        xyz = np.where(nucleus.mapped[:, None], nucleus.structure.xyz, np.nan)
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
+        bins, width = specimen.structure.bins, 2 * self.flank + 1
+        xyz = np.where(specimen.mapped[:, None], specimen.structure.xyz, np.nan)
         first = np.arange(max(len(bins) - width + 1, 0))
         offsets = (xyz[shift : shift + len(first)] - xyz[: len(first)] for shift in range(width))
         total, squares = np.zeros((2, len(first), 3))

@@ -13,13 +13,13 @@ class ContactSpan(lj3dkit.TellsTypes):
     uses no coordinates.
     """
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
-        bins, pairs = nucleus.structure.bins, nucleus.pairs
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
+        bins, pairs = specimen.structure.bins, specimen.pairs
         if pairs is None:
             return None
         is_cis = bins.chain[pairs.first] == bins.chain[pairs.second]
         span = np.log2(np.where(is_cis, bins.centre[pairs.second] - bins.centre[pairs.first], np.nan) / 1e6)
-        return nucleus.over_contacts(span, span)
+        return specimen.over_contacts(span, span)
 
 
 @lj3dkit.hookimpl

@@ -16,8 +16,8 @@ class LocalDensity:
 
     neighbours: int = parameter(20, "Beads that count.", least=2, most=500)
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray:
-        bins, near = nucleus.structure.bins, nucleus.neighbours(self.neighbours)
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
+        bins, near = specimen.structure.bins, specimen.neighbours(self.neighbours)
         megabases = near.mean((bins.end - bins.start) / 1e6) * (self.neighbours - 1)
         radius = near.distance[:, -1]
         return megabases / (4 / 3 * np.pi * np.where((radius > 0) & (radius < np.inf), radius, np.nan) ** 3)

@@ -13,8 +13,8 @@ class HomologueDistance(lj3dkit.NeedsTrans):
     It needs a chromosome with two copies.
     """
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
-        xyz, twins = nucleus.structure.xyz, _twins(nucleus)
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
+        xyz, twins = specimen.structure.xyz, _twins(specimen)
         distance = np.full(len(xyz), np.nan)
         for a, b in twins.values():
             distance[a] = distance[b] = np.linalg.norm(xyz[a] - xyz[b], axis=1)
@@ -31,11 +31,11 @@ class HomologueLikeness(lj3dkit.PerChain):
 
     loci: int = parameter(100, "The most loci of a chromosome, evenly spread.", least=5, most=2000)
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
         from scipy.spatial.distance import pdist
 
-        xyz, twins = nucleus.structure.xyz, _twins(nucleus)
-        likeness = np.full(len(nucleus.chains), np.nan)
+        xyz, twins = specimen.structure.xyz, _twins(specimen)
+        likeness = np.full(len(specimen.chains), np.nan)
         for chains, copies in twins.items():
             step = len(copies[0]) // (self.loci + 1) + 1
             first, second = np.triu_indices(len(copies[0][::step]), 1)
@@ -48,11 +48,11 @@ class HomologueLikeness(lj3dkit.PerChain):
         return likeness if twins else None
 
 
-def _twins(nucleus: lj3dkit.Nucleus) -> dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]:
+def _twins(specimen: lj3dkit.Specimen) -> dict[tuple[int, int], tuple[np.ndarray, np.ndarray]]:
     """By the two chains of a chromosome, their beads at the loci that both have."""
-    bins, twins = nucleus.structure.bins, {}
+    bins, twins = specimen.structure.bins, {}
     for a, b in lj3dkit.paired_chains(bins.names).values():
-        first, second = nucleus.chains[a], nucleus.chains[b]
+        first, second = specimen.chains[a], specimen.chains[b]
         _, in_first, in_second = np.intersect1d(bins.start[first], bins.start[second], return_indices=True)
         twins[a, b] = first[in_first], second[in_second]
     return twins

@@ -15,8 +15,8 @@ class Intermingling(lj3dkit.NeedsTrans):
 
     neighbours: int = parameter(20, "Nearest beads that count.", least=1, most=500)
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
-        bins, near = nucleus.structure.bins, nucleus.neighbours(self.neighbours).bead
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
+        bins, near = specimen.structure.bins, specimen.neighbours(self.neighbours).bead
         if len(bins.names) < 2:
             return None
         count = (near >= 0).sum(axis=1)

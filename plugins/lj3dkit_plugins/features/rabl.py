@@ -16,10 +16,10 @@ class RablPolarity(lj3dkit.PerChain, lj3dkit.NeedsTrans):
 
     centromeres: lj3dkit.File | None = parameter(None, "A BED file; human and mouse genomes need none.")
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
-        bins, xyz = nucleus.structure.bins, nucleus.structure.xyz
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
+        bins, xyz = specimen.structure.bins, specimen.structure.xyz
         places, directions = lj3dkit.centromeres(bins, self.centromeres), np.full((len(bins.names), 3), np.nan)
-        for direction, beads, centromere in zip(directions, nucleus.chains, places, strict=True):
+        for direction, beads, centromere in zip(directions, specimen.chains, places, strict=True):
             if len(beads) > 1:
                 along = np.abs(bins.centre[beads] - centromere)
                 direction[:] = (along - along.mean()) @ xyz[beads]

@@ -12,8 +12,8 @@ class RadialPosition(lj3dkit.AlwaysShown, lj3dkit.NeedsTrans):
     The distance from the structure's centre, over the mean of those distances.
     """
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray:
-        return lj3dkit.radial_position(nucleus.structure)
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
+        return lj3dkit.radial_position(specimen.structure)
 
 
 @lj3dkit.hookimpl

@@ -16,12 +16,12 @@ class SurfaceDepth(lj3dkit.NeedsTrans):
 
     probe: float = parameter(0.4, "The ball's radius, in radii of gyration; at least the gaps' size.", above=0, most=2)
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
         from scipy import ndimage
         from scipy.spatial import KDTree
 
-        xyz = nucleus.structure.xyz[nucleus.mapped]
-        gaps = float(np.median(nucleus.neighbours(12).distance[nucleus.mapped, -1]))
+        xyz = specimen.structure.xyz[specimen.mapped]
+        gaps = float(np.median(specimen.neighbours(12).distance[specimen.mapped, -1]))
         if not 0 < gaps < np.inf:
             return None
         radius = max(self.probe * lj3dkit.radius_of_gyration(xyz), gaps)
@@ -39,8 +39,8 @@ class SurfaceDepth(lj3dkit.NeedsTrans):
         # The ball at the nearest point outside grows until it touches a bead, which cancels most of the grid's error.
         _, first, ball = np.unique(np.ravel_multi_index(centres.T, empty.shape), True, True)
         reach = np.asarray(KDTree(xyz, balanced_tree=False).query(centres[first])[0])
-        depth = np.full(len(nucleus.mapped), np.nan)
-        depth[nucleus.mapped] = np.maximum(np.linalg.norm(xyz - centres, axis=1) - reach[ball], 0) * step
+        depth = np.full(len(specimen.mapped), np.nan)
+        depth[specimen.mapped] = np.maximum(np.linalg.norm(xyz - centres, axis=1) - reach[ball], 0) * step
         return depth
 
 

@@ -9,20 +9,20 @@ import lj3dkit
 class TerritoryGyration(lj3dkit.PerChain):
     """Radius of gyration of the chain."""
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray:
-        return np.sqrt(_variances(nucleus).sum(axis=1))
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
+        return np.sqrt(_variances(specimen).sum(axis=1))
 
 
 @dataclass(frozen=True)
 class TerritoryVolume(lj3dkit.PerChain):
     """Volume of the chain's convex hull."""
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray:
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
         from scipy.spatial import ConvexHull
 
-        xyz, variances = nucleus.structure.xyz, _variances(nucleus)
+        xyz, variances = specimen.structure.xyz, _variances(specimen)
         volume, is_solid = 0 * variances[:, 0], variances[:, 0] > 1e-10 * variances[:, 2]
-        volume[is_solid] = [ConvexHull(xyz[nucleus.chains[chain]]).volume for chain in np.flatnonzero(is_solid)]
+        volume[is_solid] = [ConvexHull(xyz[specimen.chains[chain]]).volume for chain in np.flatnonzero(is_solid)]
         return volume
 
 
@@ -33,20 +33,20 @@ class TerritoryAsphericity(lj3dkit.PerChain):
     The relative shape anisotropy, 1.5 sum(v^2) / sum(v)^2 - 0.5, of the variances v along the principal axes.
     """
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray:
-        variances = _variances(nucleus)
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
+        variances = _variances(specimen)
         total = variances.sum(axis=1)
         return 1.5 * (variances**2).sum(axis=1) / np.where(total > 0, total, np.nan) ** 2 - 0.5
 
 
-def _variances(nucleus: lj3dkit.Nucleus) -> np.ndarray:
+def _variances(specimen: lj3dkit.Specimen) -> np.ndarray:
     """Along each chain's principal axes, the smallest first."""
-    xyz, tensors = nucleus.structure.xyz, np.zeros((len(nucleus.chains), 3, 3))
-    for tensor, beads in zip(tensors, nucleus.chains, strict=True):
+    xyz, tensors = specimen.structure.xyz, np.zeros((len(specimen.chains), 3, 3))
+    for tensor, beads in zip(tensors, specimen.chains, strict=True):
         if len(beads):
             centred = xyz[beads] - xyz[beads].mean(axis=0)
             tensor[:] = centred.T @ centred / len(beads)
-    is_empty = np.array([[len(beads) == 0] for beads in nucleus.chains])
+    is_empty = np.array([[len(beads) == 0] for beads in specimen.chains])
     return np.where(is_empty, np.nan, np.maximum(np.linalg.eigvalsh(tensors), 0))
 
 

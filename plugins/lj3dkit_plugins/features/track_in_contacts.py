@@ -12,11 +12,11 @@ class TrackInContacts(lj3dkit.TellsTypes):
     Each contact with another bead counts by its weight. It needs a track and contacts, and uses no coordinates.
     """
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
-        track, pairs = nucleus.track, nucleus.pairs
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
+        track, pairs = specimen.track, specimen.pairs
         if track is None or pairs is None:
             return None
-        return nucleus.over_contacts(track[pairs.second], track[pairs.first])
+        return specimen.over_contacts(track[pairs.second], track[pairs.first])
 
 
 @lj3dkit.hookimpl

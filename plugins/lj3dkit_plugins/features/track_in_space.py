@@ -16,8 +16,8 @@ class TrackInSpace:
 
     neighbours: int = parameter(20, "Nearest beads that count.", least=1, most=500)
 
-    def measure(self, nucleus: lj3dkit.Nucleus) -> np.ndarray | None:
-        return None if nucleus.track is None else nucleus.neighbours(self.neighbours).mean(nucleus.track)
+    def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray | None:
+        return None if specimen.track is None else specimen.neighbours(self.neighbours).mean(specimen.track)
 
 
 @lj3dkit.hookimpl
