@@ -79,7 +79,7 @@ class LocusPairs:
         """The two beads that each state joins."""
         return np.where(FIRST, self.twin[self.first], self.first), np.where(SECOND, self.twin[self.second], self.second)
 
-    def prior(self, homologues: float) -> np.ndarray:
-        """Known ends rule states out, and two homologues seldom touch. The likeliest state has 1."""
-        odds = self.allowed * np.where(self.cis & CROSSED, homologues, 1.0)
-        return odds / odds.max(axis=0)
+    def in_pixel(self, values: np.ndarray) -> np.ndarray:
+        """Per row, the sum of `values` over the rows with its two bins."""
+        pixel = np.cumsum(np.diff(lj3dkit.pair_keys(self.first, self.second), prepend=-1) != 0) - 1
+        return np.bincount(pixel, values)[pixel]

@@ -59,7 +59,11 @@ class Multilevel:
             for _ in range(self.rounds - 1 if problem.follows_structure else 0):
                 models = [self._fold(level, model, False, round(self.round_steps * steps), rng) for model in models]
             advance(shares[depth] / shares.sum())
-        return min(models, key=lambda model: model.energy)
+        best = min(models, key=lambda model: model.energy)
+        if 0 < self.annealed <= skipped and self.steps and not best.notes and _has_own_samplers(problem):
+            unused = f"The samplers were not used; --set schedule.annealed={skipped + 1} anneals a level with them."
+            return replace(best, notes=(unused,))
+        return best
 
     def _levels(self, problem: Problem) -> list[Problem]:
         levels, beads = [problem], len(problem.bins)
@@ -101,6 +105,14 @@ class Multilevel:
                 attempted, accepted = replica.sweep(temperatures, sample)
                 trace.append((model.bins.resolution, temperatures[-1], replica.energy(), accepted / attempted))
         return replace(model, xyz=replica.mean_positions(), trace=trace)
+
+
+def _has_own_samplers(problem: Problem) -> bool:
+    """Whether the user chose or tuned them."""
+    samplers, usual = problem.recipe.all("sampler"), problem.recipe.method.sampler or ()
+    return [each.entry.name for each in samplers] != [part.name for part in usual] or any(
+        each.given for each in samplers
+    )
 
 
 def _phased_share(laid_out: lj3dkit.Contacts) -> float:

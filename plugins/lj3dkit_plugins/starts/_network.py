@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 import lj3dkit
-from lj3dkit_plugins.homologues import CROSSED, LocusPairs
+from lj3dkit_plugins.homologues import CROSSED, FIRST, SECOND, LocusPairs
 
 if TYPE_CHECKING:
     from .hyperspace import Hyperspace
@@ -35,17 +35,17 @@ class Network(NamedTuple):
         """(doubtful pair, state): prior / (1 + d^2 / reach^2)^3."""
         first, second = self.ends[: self.prior.size].T.astype(np.intp, order="C")
         axes = np.array(xyz.T / reach, np.float32, order="C")
-        stretch = sum(((axis.take(first) - axis.take(second)) ** 2 for axis in axes), np.float32(1)).reshape(-1, 4)
+        stretch = 1 + np.square(axes.take(first, axis=1) - axes.take(second, axis=1)).sum(axis=0).reshape(-1, 4)
         return self.prior / (stretch * stretch * stretch)
 
 
 def weave(pairs: LocusPairs, per_blob: int, cis_power: float, rules: "Hyperspace") -> Network:
     bins, weight = pairs.bins, _stiffness(pairs, cis_power, rules)
-    rows = np.argsort(np.arange(len(weight)) % SHUFFLE, kind="stable")
-    rows, states = rows[weight[rows] > rules.faintest], pairs.allowed.sum(axis=0)
+    rows, states = np.flatnonzero(weight > rules.faintest), pairs.allowed.sum(axis=0)
+    rows = rows[np.argsort(np.arange(len(rows)) % SHUFFLE, kind="stable")]
     doubtful, sure = rows[states[rows] > 1], rows[states[rows] == 1]
-    ends = np.stack(pairs.beads, axis=2)
-    ends = [ends[:, doubtful].swapaxes(0, 1).reshape(-1, 2), ends[pairs.allowed[:, sure].argmax(axis=0), sure]]
+    beads = np.stack(pairs.beads, axis=2)
+    ends = [beads[:, doubtful].swapaxes(0, 1).reshape(-1, 2), beads[pairs.allowed[:, sure].argmax(axis=0), sure]]
     even = (states == 4) * rules.evenly * np.exp(-pairs.span / rules.diagonal)
     joined = np.append(bins.chain[1:] == bins.chain[:-1], False)
     within = np.arange(len(bins)) - bins.offsets[bins.chain]
@@ -55,7 +55,7 @@ def weave(pairs: LocusPairs, per_blob: int, cis_power: float, rules: "Hyperspace
         ends=np.concatenate(ends),
         sure=np.append(((weight * even / 2)[doubtful] * ~CROSSED).T, weight[sure]).astype(np.float32),
         weight=(weight * (1 - even))[doubtful].astype(np.float32),
-        prior=np.ascontiguousarray(pairs.prior(rules.homologues)[:, doubtful].T, np.float32),
+        prior=np.ascontiguousarray(_prior(pairs, rules)[:, doubtful].T, np.float32),
         bond=(rules.bond * joined).astype(np.float32),
         link=(np.exp(-bins.resolution / rules.balanced_over) * joined).astype(np.float32),
         size=_sizes(pairs, rules.visibility).astype(np.float32),
@@ -66,14 +66,22 @@ def weave(pairs: LocusPairs, per_blob: int, cis_power: float, rules: "Hyperspace
 
 def _stiffness(pairs: LocusPairs, cis_power: float, rules: "Hyperspace") -> np.ndarray:
     """Repeated contacts count for less, and neither cis nor trans contacts drown the others."""
-    pixel = np.cumsum(np.diff(lj3dkit.pair_keys(pairs.first, pairs.second), prepend=-1) != 0) - 1
-    total = np.maximum(np.bincount(pixel, pairs.count)[pixel], 1)
+    total = np.maximum(pairs.in_pixel(pairs.count), 1)
     weight = pairs.count * total ** (np.where(pairs.cis, cis_power, rules.power) - 1)
     weight *= np.select([pairs.span == 0, pairs.span == pairs.bins.resolution], [0, rules.adjacent], 1)
     cis, trans = weight[pairs.cis].sum(), weight[~pairs.cis].sum()
     if cis and trans:
         weight[pairs.cis] *= rules.cis * (trans / cis) ** rules.levelling
     return weight * (HELD / 2 * len(pairs.bins) / (weight.sum() or 1))
+
+
+def _prior(pairs: LocusPairs, rules: "Hyperspace") -> np.ndarray:
+    """A pixel of one cell's map mostly has one state, so each known end speaks for all of its contacts."""
+    odds = pairs.allowed * np.where(pairs.cis & CROSSED, rules.homologues, 1.0)
+    for phase, copy in ((pairs.phase1, FIRST), (pairs.phase2, SECOND)):
+        zero, one = (pairs.in_pixel(pairs.count * (phase == known)) for known in (0, 1))
+        odds *= np.where(copy, one, zero) + rules.unheard
+    return odds / odds.max(axis=0)
 
 
 def _sizes(pairs: LocusPairs, visibility: float) -> np.ndarray:

@@ -35,7 +35,7 @@ class Hyperspace(lj3dkit.Folded):
     smallest: Size = parameter(2_000_000, "They are no shorter than this...")
     fewest: int = parameter(50, "...unless that leaves fewer than these.", least=2, most=10_000)
     replicas: int = parameter(14, "The most replicas, if ends are unknown...", least=1, most=1000)
-    full_depth: float = parameter(60_000, "...and fewer, by the square, with fewer contacts than this.", above=0)
+    full_depth: float = parameter(36.0, "...and fewer, by the square, under this many contacts a bead.", above=0)
     founders: int = parameter(3, "The first replicas, which nothing guides.", least=1)
     confirmed: tuple[float, float] = parameter(
         (0.85, 1.0), "Between these agreements of replicas, doubt of a chromosome falls to none.", least=0, most=2
@@ -49,10 +49,10 @@ class Hyperspace(lj3dkit.Folded):
     cycles: int = parameter(2, "How often the others squeeze it flat.", least=1, most=1000)
     polish_steps: int = parameter(500, "Steps on beads half as wide; 0 leaves them out.", least=0, most=10**7)
     last_steps: int = parameter(30, "Cold steps that end a replica, and the polish.", least=1, most=10**7)
-    opening: Course = parameter((0.2, 0.15, 1.4, 0.003, 3, 0.2, 1.2, 0.015), f"The opening's {COURSE}", least=1e-9)
-    cycle: Course = parameter((5, 0.3, 1.6, 0.01, 2, 0.25, 0.75, 0.8), f"A cycle's {COURSE}", least=1e-9)
+    opening: Course = parameter((5, 0.25, 1.4, 0.003, 7, 0.3, 1.2, 0.015), f"The opening's {COURSE}", least=1e-9)
+    cycle: Course = parameter((10, 0.35, 1.6, 0.01, 3, 0.3, 0.75, 0.8), f"A cycle's {COURSE}", least=1e-9)
     polish: Course = parameter((6, 0.15, 1.8, 0.015, 1.2, 0.06, 1, 0.5), f"The polish's {COURSE}", least=1e-9)
-    last: Course = parameter((1.6, 0.01, 0.9, 0.7, 1.6, 0.001, 0.9, 3), f"The cold steps' {COURSE}", least=1e-9)
+    last: Course = parameter((2, 0.01, 0.9, 0.7, 2, 0.001, 0.9, 3), f"The cold steps' {COURSE}", least=1e-9)
     scatter: float = parameter(0.3, "How far apart the chains begin.", above=0, most=100)
     spacing: float = parameter(
         2.2, "Radius of gyration handed on, in lattice units, over beads^(1/3).", above=0, most=20
@@ -63,6 +63,7 @@ class Hyperspace(lj3dkit.Folded):
     levelling: float = parameter(0.7, "How far cis and trans contacts are brought to the same total.", least=0, most=1)
     adjacent: float = parameter(0.05, "Factor for contacts between neighbouring beads.", least=0)
     homologues: float = parameter(0.01, "Prior odds of a contact between two homologues.", least=1e-9, most=1)
+    unheard: float = parameter(0.02, "Added to a pixel's known ends on each copy, to give the others' odds.", above=0)
     evenly: float = parameter(0.9, "The share of the shortest contacts that both copies get alike...", least=0, most=1)
     diagonal: Size = parameter(6_000_000, "...which fades over this span.")
     bond: float = parameter(2.4, "Stiffness of a bond; a bead's contacts have 10 in all.", above=0, most=1000)
@@ -104,7 +105,8 @@ class Hyperspace(lj3dkit.Folded):
     def _fold(
         self, networks: Networks, contacts: lj3dkit.Contacts, rng: np.random.Generator
     ) -> tuple[lj3dkit.Bins, np.ndarray]:
-        replicas = int(self.replicas * min(1, contacts.weighted_count.sum() / self.full_depth) ** 2)
+        depth = contacts.weighted_count.sum() / len(networks.search.bins)
+        replicas = int(self.replicas * min(1, depth / self.full_depth) ** 2)
         if replicas > 1 and len(networks.search.weight):
             xyz = self._search(networks, replicas, rng)
         else:
