@@ -87,6 +87,7 @@ def test_cells_numbered_in_order_are_not_counts(saved):
         read_contacts(path)
     assert rows_of(read_contacts(path, cell_column=5, cell="1")) == CELL[40:80]
     assert read_contacts(path, cell_column="none").count.sum() == 120
+    assert read_contacts(saved(filled("{a} {p} {b} {q} 1") + "\nchr1\t5\tchr1\t9\t2")).count.sum() == 122
 
 
 @pytest.mark.parametrize(("name", "value"), [("distance", "{q}"), ("MAPQ", "3{k}"), ("compartment", "{base}")])

@@ -20,7 +20,7 @@ _NCC_END = "chrom{0} pos{0} reverse_pos{0} integer integer orientation{0}"
 _DIP_C_ROW = re.compile(r'(?=.*[,;])("?[^\s,;"]+[\s,;"]+\d+[\s,;"]+[01.]([\s,;"]+|$)){2}([A-Z]\S*)?', re.I)
 _MOST_FRAGMENTS = 2_000_000  # of one chromosome, with a four-base cutter
 _LONG_CHROMOSOMES = {*map(str, range(17, 23))}  # yeast, whose chromosomes are as short as that, has 16
-_LEAST_RUN = 20  # rows in a cell, on average
+_LEAST_RUN = 20  # rows in a cell
 
 
 class TwoColumn(TableReader):
@@ -86,14 +86,14 @@ def _in_base_pairs(file: ContactFile, blocks: Iterator[Block]) -> Iterator[Block
 
 def _without_numbered_cells(file: ContactFile, blocks: Iterator[Block], column: int) -> Iterator[Block]:
     """Counts go up and down. Where cells were joined, their numbers rise by one after each."""
-    rows, steps, last = 0, 0.0, None
+    rows, steps, last = 0, 0.0, np.zeros(0)
     for block in blocks:
         count = block.columns["count"]
-        step = np.diff(count, prepend=count[0] if last is None else last)
-        rows, last = rows + len(count), count[-1]
+        step = np.diff(np.append(last[-1:], count))
+        rows, last = rows + len(count), count[-_LEAST_RUN:]
         steps += step.sum() if ((step == 0) | (step == 1)).all() else np.nan
         yield block
-    if 0 < steps < rows / _LEAST_RUN:
+    if 0 < steps < rows / _LEAST_RUN and last[0] == last[-1]:
         raise lj3dkit.InputError(
             f"column {column} of {file.path} only ever rises by one, so it may number {steps + 1:,.0f} cells; give "
             f"--cell-column {column}, or --cell-column none if it holds counts"
