@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lj3dkit.errors import InputError
+from lj3dkit.io.text import decompressed, first_bytes
 
 MAGIC = 0x888FFC26
 WHOLE_BYTES = 10_000_000  # of compressed data: about a million intervals
@@ -15,8 +16,7 @@ _WIDTHS = [digit * 10**power for power in range(7) for digit in (1, 2, 5)]  # th
 
 
 def is_bigwig(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(4) in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big"))
+    return first_bytes(path)[:4] in (MAGIC.to_bytes(4, "little"), MAGIC.to_bytes(4, "big"))
 
 
 def read_bigwig(path: Path) -> dict[str, np.ndarray]:
@@ -24,7 +24,7 @@ def read_bigwig(path: Path) -> dict[str, np.ndarray]:
     import pybigtools
 
     try:
-        with path.open("rb") as file, pybigtools.open(file) as track:
+        with decompressed(path) as file, pybigtools.open(file) as track:
             if track.info()["primaryDataSize"] > WHOLE_BYTES:
                 return dict(_in_windows(track))
             return {name: np.fromiter(track.records(name), (np.float64, 3)) for name in track.chroms()}

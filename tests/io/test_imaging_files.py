@@ -53,6 +53,11 @@ def test_a_point_cloud_stands_at_its_centre_and_a_missing_spot_is_left_out(tmp_p
     assert lj3dkit.read_traces(path).found.tolist() == [[True, False, True]]
 
 
+def test_spacewalks_text_may_have_the_suffix_of_its_binary_form(tmp_path):
+    path = written(tmp_path, "##format=sw1 name=x genome=mm10\ntrace 0\nc 0 9 1 2 3\nc 10 19 4 5 6\n", "x.sw")
+    assert lj3dkit.read_structure(path).xyz.tolist() == [[1, 2, 3], [4, 5, 6]]
+
+
 def test_a_genome_wide_table_gives_a_cell_and_distances_within_each_chromosome(tmp_path):
     rows = ROWS.replace(", 9, ", ", 1, ").splitlines(keepends=True)
     other = [row.replace("chr2", "chrX") for row in rows[10:13]]

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pybigtools
 import pytest
@@ -87,6 +89,11 @@ def test_a_bigwig_equals_its_bedgraph(bigwig, monkeypatch, is_large):
     expected = read_track(bigwig.with_suffix(".bedGraph"), bins)
     assert np.isfinite(expected).sum() > 40
     np.testing.assert_allclose(read_track(bigwig, bins), expected, atol=1e-12)
+
+
+def test_a_bigwig_may_be_compressed(bigwig):
+    (packed := bigwig.with_suffix(".gz")).write_bytes(gzip.compress(bigwig.read_bytes()))
+    np.testing.assert_array_equal(read_track(packed, BINS), read_track(bigwig, BINS))
 
 
 def test_a_truncated_bigwig_is_named(bigwig, capfd):

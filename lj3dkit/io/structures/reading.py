@@ -19,7 +19,7 @@ from lj3dkit.io.structures.spacewalk import is_spacewalk_text, read_spacewalk, r
 from lj3dkit.io.structures.spots import Spots
 from lj3dkit.io.structures.tables import in_order, read_n3d, read_table_structure
 from lj3dkit.io.structures.writing import format_suffix
-from lj3dkit.io.text import numbered_lines, open_text, read_table
+from lj3dkit.io.text import first_bytes, numbered_lines, open_text, read_table
 from lj3dkit.sizes import parse_size
 from lj3dkit.structure import Structure
 
@@ -62,7 +62,7 @@ def position_notes(path: str | Path, structure: Structure) -> list[str]:
 
 def read_spots(path: Path) -> Spots | None:
     """The traces of a FOF-CT or Spacewalk file; None for any other."""
-    if format_suffix(path) in (".sw", ".swb"):
+    if format_suffix(path) in (".sw", ".swb") and not first_bytes(path).startswith(b"##"):  # older ones are text
         return read_spacewalk(path)
     head = [line for _, line in islice(numbered_lines(path), HEAD_LINES)]
     if format_suffix(path) == ".swt" or any(map(is_spacewalk_text, head)):
