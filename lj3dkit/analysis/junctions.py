@@ -19,7 +19,7 @@ STRAY = 0.15  # of a junction's contacts: those in the other corners or across t
 RECIPROCAL, FEWEST_RECIPROCAL = 0.3, 12
 LONE, FEWEST_LONE = 0.6, 30
 DENSEST = 3  # times a usual cut: more contacts than a bond gives are two domains pressed together
-MOST_CUTS = 400
+MOST_CUTS = 200  # of breaks, and of ends
 
 
 class Junction(NamedTuple):
@@ -44,7 +44,7 @@ def find_junctions(contacts: Contacts, span: int) -> list[Junction]:
     usual = crossing[:, inside].sum(axis=1) / max(inside.sum(), 1)
     if is_cis.all() or not usual.all() or usual[-1] < FEWEST_USUAL:
         return []
-    cuts = np.append(_ends(mapped, edges), _breaks(crossing / usual[:, None], inside))[:MOST_CUTS]
+    cuts = np.append(_breaks(crossing / usual[:, None], inside)[:MOST_CUTS], _ends(mapped, edges)[:MOST_CUTS])
     chrom, found = np.searchsorted(edges, cuts, "right") - 1, []
     for a, b, corners in _corners(x[~is_cis], y[~is_cis], weight[~is_cis], cuts):
         if joined := _joined(corners, usual, crossing[-1, cuts[[a, b]]].sum()):

@@ -89,8 +89,7 @@ def _credible(contacts: Contacts) -> np.ndarray:
 def _tiles(contacts: Contacts) -> np.ndarray:
     """The square of the map that each contact lies in, whichever copies it joins."""
     side, names = distant_span(contacts), [name for name, _ in split_copies(contacts.names)]
-    width = max(each.end - each.start for each in contacts.chromosomes) // side + 1
-    first = np.unique(names, return_inverse=True)[1] * width - [each.start // side for each in contacts.chromosomes]
+    first = np.unique(names, return_inverse=True)[1] * (max(each.end for each in contacts.chromosomes) // side + 1)
     x, y = first[contacts.chrom1] + contacts.pos1 // side, first[contacts.chrom2] + contacts.pos2 // side
     return pair_keys(np.minimum(x, y), np.maximum(x, y))
 

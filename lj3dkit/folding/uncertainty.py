@@ -11,7 +11,7 @@ from lj3dkit.structure import Ensemble, Structure, refined
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
 OF_THE_MODEL = (0.001, 1.53, 1.12, 0.0, 0.33, 0.49, 1.34)
 OF_A_BEAD = (1.0, 1.8, 0.83, 0.05, 0.12)
-MOST_COMPARED = 50
+MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
 CHAIN_SUPPORT = 0.2  # what its chain does for a bead, as a share of the mean bead's contacts
 
@@ -87,9 +87,9 @@ class Agreement:
 
 def _blurred(model: Structure, coarse: Bins) -> np.ndarray:
     """With no more detail than `coarse` can hold."""
-    bead = coarse.bead_at(model.bins.chain, model.bins.start)
-    means = np.column_stack([np.bincount(bead, axis) for axis in model.xyz.T]) / np.bincount(bead)[:, None]
-    return refined(coarse, means, model.bins)
+    parts = min(MOST_AVERAGED, round(coarse.resolution / model.bins.resolution))
+    loci = coarse.start + np.outer((np.arange(parts) + 0.5) / parts, coarse.end - coarse.start).astype(np.int64)
+    return refined(coarse, np.mean([model.locate(coarse.chain, each) for each in loci], axis=0), model.bins)
 
 
 def _squared(offsets: np.ndarray) -> np.ndarray:

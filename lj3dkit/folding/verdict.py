@@ -59,7 +59,7 @@ def judge_cell(
     found = diagnose(Symptoms(layout.copies, placed, cleaning, int(np.count_nonzero(support)), own, verdict))
     meaning = OF_A_CELL.get(verdict, "")
     if fatal := [finding["name"] for finding, best in found if best == Verdict.POORLY]:
-        verdict, reason, meaning = Verdict.POORLY, f"this is not the cell's shape ({', '.join(fatal)})", ""
+        verdict, reason, meaning = Verdict.POORLY, f"do not take this for the cell's shape ({', '.join(fatal)})", ""
         summary["expected_error"] = None  # the folds share the fault, so they cannot measure it
     elif verdict == Verdict.WELL and (grave := [finding["name"] for finding, best in found if best == Verdict.PARTLY]):
         verdict, reason, meaning = (

@@ -8,6 +8,8 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import lj3dkit
 from lj3dkit import Bins, Chromosome, Structure, draw_contacts, fold, simulate
@@ -156,3 +158,15 @@ def test_a_blend_is_known_by_its_contradictions_though_one_copy_was_asked_for():
     contacts = simulate(6, resolution="250kb", depth=20_000, ploidy=2, phased=0).contacts
     summary = fold(contacts, ploidy=1, **QUICK | {"models": 1}).summary
     assert (summary["verdict"], names(summary)) == (POORLY, ["homologues not separated"])
+
+
+@settings(max_examples=8)
+@given(st.integers(1, 3), st.sampled_from([40_000, 30_000_000]), st.sampled_from([3, 30, 600]), st.integers(1, 2))
+def test_any_small_cell_gets_finite_figures(chromosomes, length, depth, ploidy):
+    contacts = simulate(
+        chromosomes, length=length, resolution=length // 20, depth=depth, ploidy=ploidy, phased=1
+    ).contacts
+    result = fold(contacts, method="multiscale", ploidy=ploidy, **QUICK | {"resolution": length // 20})
+    assert json.loads(json.dumps(result.summary, allow_nan=False))["verdict"] in (WELL, PARTLY, POORLY)
+    assert np.isfinite(result.structure.values["uncertainty"]).all()
+    assert depth > 3 or result.summary["verdict"] == POORLY
