@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lj3dkit.analysis.cell_cycle import MITOTIC, NEAR, SHORTEST
 from lj3dkit.analysis.copy_labels import paired_chains
 from lj3dkit.analysis.junctions import find_junctions
 from lj3dkit.contacts import Contacts
@@ -19,7 +20,6 @@ MANY_FALSE, MANY_FALSE_TRANS, SOME_FALSE = 0.2, 0.5, 0.03
 FEWEST_SETS, APART = 3, 0.03  # chromosomes with two copies; the share of their trans contacts that join two sets
 # For one copy and for two: the share of missed contacts that counts, and from how many distant contacts a span.
 CONTRADICTING, FEWEST_MISSED = {1: (0.03, 2), 2: (0.04, AMPLE)}, 15
-MITOTIC_BAND, SHORTEST_CIS = (2_000_000, 12_000_000), 25_000  # as in Nagano et al. 2017
 MITOTIC_SHARE, MITOTIC_CLIFF = 0.3, 2
 MOST_NAMED = 3
 
@@ -79,7 +79,7 @@ def _missorted(cell: Symptoms) -> str | None:
     """Without phases, copies that were averaged or sorted wrongly look just like a second nucleus."""
     if cell.are_copies_guessed:
         why = "without phases, the copies could not be sorted out"
-    elif not cell.pairs and cell.copies.found.get("decided_by") not in ("contacts", "phases"):
+    elif not cell.pairs and cell.copies.found.get("decided_by") in (None, "user"):
         why = "one copy was folded, but the cell is diploid"
     else:
         return None
@@ -102,15 +102,12 @@ def _contradiction(cell: Symptoms) -> str | None:
 
 def _mitotic(cell: Symptoms) -> str | None:
     """Condensed chromosomes are rods: loci touch up to some 12 Mb along one, and hardly further or on another."""
-    contacts, (shortest, longest) = cell.copies.contacts, MITOTIC_BAND
-    if max(each.end - each.start for each in contacts.chromosomes) < 4 * longest:
+    contacts = cell.copies.contacts
+    if max(each.end - each.start for each in contacts.chromosomes) < 4 * MITOTIC:
         return None
-    span, weight = (
-        np.maximum(abs(contacts.pos2 - contacts.pos1), (contacts.bin_size or 0) // 2),
-        contacts.weighted_count,
-    )
-    kind = np.where(contacts.chrom1 == contacts.chrom2, np.searchsorted([SHORTEST_CIS, shortest, longest], span), 4)
-    _, near, band, beyond, trans = np.bincount(kind, weight, 5)
+    span = np.maximum(abs(contacts.pos2 - contacts.pos1), (contacts.bin_size or 0) // 2)
+    kind = np.where(contacts.chrom1 == contacts.chrom2, np.searchsorted([SHORTEST, NEAR, MITOTIC], span), 4)
+    _, near, band, beyond, trans = np.bincount(kind, contacts.weighted_count, 5)
     share = band / max(near + band + beyond, 1)
     if share < MITOTIC_SHARE or band < MITOTIC_CLIFF * (beyond + trans + np.sqrt(band)):
         return None
