@@ -2,17 +2,17 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from lj3dkit import InputError
-from lj3dkit.io.text import MISSING, Row, is_comment, line_error, numbered_lines, quoted, split
+from lj3dkit.io.contacts.layouts import plain_name
+from lj3dkit.io.text import MISSING, SEPARATORS, Row, is_comment, line_error, numbered_lines, quoted, split
 from lj3dkit.io.tracks import listed
 
 _LINES_TO_JUDGE = 30
-_SEPARATORS = ("\t", ";", ",", " ")
 _NAME_HEADER = re.compile(r"(cell|sample)?[ _]?(name|id)?", re.I)
 _CELL_HEADER = re.compile(r"(cell|barcode)s?([ _]?(name|id|barcode))?", re.I)
 _BASES = re.compile(r"(?:CB:Z:)?([ACGTN]{6,})(-1)?", re.I)
@@ -28,18 +28,16 @@ def is_list(path: Path) -> bool:
     if path.suffix.lower() not in ("", ".txt", ".csv", ".tsv"):
         return False
     try:
-        return _layout(path, _lines(path, _LINES_TO_JUDGE)) is not None
+        return any(_files_in(path, *column) for column in _columns(path, _LINES_TO_JUDGE))
     except (InputError, OSError):
         return False
 
 
 def read_list(path: Path, group_by: str | None, notes: list[str]) -> list[tuple[str, str | None, str | None]]:
     """Each path, with its name if there is a column headed cell, name or sample, and its group."""
-    lines = _lines(path)
-    if (layout := _layout(path, lines[:_LINES_TO_JUDGE])) is None:
+    rows, column = max(_columns(path), key=lambda column: _files_in(path, *column))
+    if not _files_in(path, rows, column):
         raise InputError(f"{path} names no file that exists; paths start from the list's folder or the current one")
-    separator, column = layout
-    rows = [Row(number, split(line, separator)) for number, line in lines]
     # A first file that is missing must be reported, not taken for a title.
     first = next(
         index
@@ -67,13 +65,8 @@ class Barcodes:
     """A list of the cells to keep. The column that names them is the one that fits the cells best."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path, lines = path, _lines(Path(path))
-        self._tables = [
-            [Row(number, split(line, separator)) for number, line in lines]
-            for separator in _SEPARATORS
-            if separator == "\t" or any(separator in line for _, line in lines[:_LINES_TO_JUDGE])
-        ]
-        self._words = {_key(field) for rows in self._tables for row in rows for field in row.fields}
+        self.path, self._columns = path, _columns(Path(path))
+        self._words = {_key(_field(row, column)) for rows, column in self._columns for row in rows} - {""}
 
     def may_list(self, names: Iterable[str]) -> bool:
         return not self._words.isdisjoint(map(_key, names))
@@ -88,23 +81,16 @@ class Barcodes:
         groups = _group_column([""] * (len(rows[first].fields) == len(header) + 1) + header, group_by)
         if absent := [name for row in rows[first:] if (name := _field(row, column)) and _key(name) not in known]:
             notes.append(f"Listed in {self.path}, but not among the cells: {listed(absent)}.")
-        entries: dict[str, Row] = {}
-        for row in rows[first:]:
-            if _group(entries.setdefault(_key(_field(row, column)), row), groups) != _group(row, groups):
-                raise line_error(self.path, row.line, f"{quoted(_field(row, column))} is in another group above")
-        own = ([entries[key] for key in map(_key, names) if key in entries] for names in cells)
-        return {index: _group(found[0], groups) for index, found in enumerate(own) if found}
+        own = self._rows_of(cells, rows[first:], column, lambda row: _group(row, groups), "is in another group above")
+        return {index: _group(row, groups) for index, row in enumerate(own) if row.fields}
 
     def columns(self, cells: list[list[str]], taken: Collection[str]) -> dict[str, list[Any]]:
         """The other columns, with a number, text or None for each of `cells`. A `taken` title gets `sheet_` before."""
         known = {_key(name) for names in cells for name in names}
-        rows, column, first = self._fitted(known if not self._words.isdisjoint(known) else set())
-        entries: dict[str, Row] = {}
-        for row in (row for row in rows[first:] if _key(_field(row, column)) in known):
-            if entries.setdefault(_key(_field(row, column)), row).fields != row.fields:
-                raise line_error(self.path, row.line, f"{quoted(_field(row, column))} has other values above")
-        own = [next((entries[key] for key in map(_key, names) if key in entries), Row(0, [])) for names in cells]
-        width, found = max(len(row.fields) for row in entries.values()), dict[str, list[Any]]()
+        rows, column, first = self._fitted(known)
+        listing = [row for row in rows[first:] if _key(_field(row, column)) in known]
+        own = self._rows_of(cells, listing, column, lambda row: row.fields, "has other values above")
+        width, found = max(len(row.fields) for row in listing), dict[str, list[Any]]()
         header = _header(rows, first, column, width)
         for index in range(width):
             texts = [_group(row, index) for row in own]
@@ -118,7 +104,7 @@ class Barcodes:
 
     def _fitted(self, known: set[str]) -> tuple[list[Row], int, int]:
         """The rows, the column that names the cells, and the first row with one of them."""
-        if not known:
+        if self._words.isdisjoint(known):
             raise InputError(f"{self.path} lists none of the cells; `lj3dkit inspect` shows what a file calls them")
 
         def fit(choice: tuple[list[Row], int]) -> tuple[bool, int]:
@@ -126,11 +112,19 @@ class Barcodes:
             found = len(known.intersection(_key(_field(row, column)) for row in rows))
             return found > 0 and any(_CELL_HEADER.fullmatch(_field(row, column)) for row in rows[:3]), found
 
-        widths = [min(50, max((len(row.fields) for row in rows), default=1)) for rows in self._tables]
-        choices = ((rows, column) for rows, width in zip(self._tables, widths, strict=True) for column in range(width))
-        rows, column = max(choices, key=fit)
+        rows, column = max(self._columns, key=fit)
         first = next((index for index, row in enumerate(rows) if _key(_field(row, column)) in known), 0)
         return rows, column, first
+
+    def _rows_of(
+        self, cells: list[list[str]], rows: list[Row], column: int, content: Callable[[Row], Any], clash: str
+    ) -> list[Row]:
+        """Each cell's row, or an empty one. Rows of one cell must agree in their `content`."""
+        entries: dict[str, Row] = {}
+        for row in rows:
+            if content(entries.setdefault(_key(_field(row, column)), row)) != content(row):
+                raise line_error(self.path, row.line, f"{quoted(_field(row, column))} {clash}")
+        return [next((entries[key] for key in map(_key, names) if key in entries), Row(0, [])) for names in cells]
 
 
 def typed(texts: list[str | None]) -> list[Any]:
@@ -166,7 +160,7 @@ def _key(name: str) -> str:
 
 def _group_column(header: list[str], wanted: str | None) -> int | None:
     """The column of that name, or else of that number."""
-    *names, plain = (re.sub(r"[\W_]", "", name.lower()) for name in (*header, wanted or ""))
+    *names, plain = map(plain_name, (*header, wanted or ""))
     if plain and plain in names:
         return names.index(plain)
     return int(wanted) - 1 if wanted and wanted.isdecimal() and int(wanted) else None
@@ -176,26 +170,22 @@ def _group(row: Row, column: int | None) -> str | None:
     return None if column is None or _field(row, column) in MISSING else " ".join(_field(row, column).split())
 
 
-def _lines(path: Path, most: int | None = None) -> list[tuple[int, str]]:
-    return list(islice(((number, line) for number, line in numbered_lines(path) if not is_comment(line)), most))
+def _columns(path: Path, most: int | None = None) -> list[tuple[list[Row], int]]:
+    """Every column that the file may have, as the rows under some separator and a place in them."""
+    lines = list(islice(((number, line) for number, line in numbered_lines(path) if not is_comment(line)), most))
+    top = "\t" + "".join(line for _, line in lines[:_LINES_TO_JUDGE])
+    tables = ([Row(number, split(line, mark)) for number, line in lines] for mark in SEPARATORS if mark in top)
+    return [(rows, at) for rows in tables for at in range(min(50, max((len(row.fields) for row in rows), default=1)))]
 
 
 def _field(row: Row, column: int) -> str:
     return row.fields[column] if column < len(row.fields) else ""
 
 
-def _layout(path: Path, lines: list[tuple[int, str]]) -> tuple[str, int] | None:
-    """The separator and the column in which the most lines name a file."""
-    best, layout = 0, None
-    for separator in _SEPARATORS:
-        rows = [Row(number, split(line, separator)) for number, line in lines]
-        for column in range(min(50, max((len(row.fields) for row in rows), default=0))):
-            # Each file counts once, and numbers never: a column of contacts may happen to match a file called 1.
-            fields = {_field(row, column) for row in rows}
-            found = sum(bool(_places(path, field)) for field in fields if re.search(r"\D[./]|[./]\D", field))
-            if found > best:
-                best, layout = found, (separator, column)
-    return layout
+def _files_in(path: Path, rows: list[Row], column: int) -> int:
+    """Each file counts once, and numbers never: a column of contacts may happen to match a file called 1."""
+    fields = {_field(row, column) for row in rows[:_LINES_TO_JUDGE]}
+    return sum(bool(_places(path, field)) for field in fields if re.search(r"\D[./]|[./]\D", field))
 
 
 def _places(listing: Path, field: str) -> list[str]:

@@ -18,7 +18,7 @@ _HIC_PRO = "read chrom1 pos1 strand chrom2 pos2 strand"
 _HIC_PRO_LONG = f"{_HIC_PRO} integer fragment fragment mapq1 mapq2"
 _NCC_END = "chrom{0} pos{0} reverse_pos{0} integer integer orientation{0}"
 _DIP_C_ROW = re.compile(r'(?=.*[,;])("?[^\s,;"]+[\s,;"]+\d+[\s,;"]+[01.]([\s,;"]+|$)){2}([A-Z]\S*)?', re.I)
-_MOST_FRAGMENTS = 2_000_000  # of one chromosome, with a four-base cutter
+MOST_FRAGMENTS = 2_000_000  # of one chromosome, with a four-base cutter
 _LONG_CHROMOSOMES = {*map(str, range(17, 23))}  # yeast, whose chromosomes are as short as that, has 16
 _LEAST_RUN = 20  # rows in a cell
 
@@ -74,7 +74,7 @@ def _in_base_pairs(file: ContactFile, blocks: Iterator[Block]) -> Iterator[Block
         if index == 0 and len((columns := block.columns)["pos1"]) >= 50:
             used = np.union1d(np.append(columns["pos1"], 0), columns["pos2"])
             names = {reading.name_key(name) for role in columns if "chrom" in role for name in columns[role].words}
-            are_too_short = used[-1] < _MOST_FRAGMENTS and len(names) > 1 and names & _LONG_CHROMOSOMES
+            are_too_short = used[-1] < MOST_FRAGMENTS and len(names) > 1 and names & _LONG_CHROMOSOMES
             if are_too_short or reading.fill_their_range(used, file.resolution):
                 raise lj3dkit.InputError(
                     f"the positions of {file.path} reach only {used[-1]:,}, so they look like bin or fragment "

@@ -5,11 +5,11 @@ from dataclasses import replace
 import lj3dkit
 from lj3dkit import reading
 from lj3dkit.reading import POINTS, Block, Columns, ContactFile, Stream
+from lj3dkit_plugins.readers.lists import MOST_FRAGMENTS
 
 _RESERVED = ["other", *POINTS.split()]
 _UNIQUE = ("UU", "UR", "RU", ".", "")
 _PAIR_TYPE = re.compile(r"[A-Za-z]{2}|\.?")
-_MOST_FRAGMENTS = 2_000_000  # of one chromosome, with a four-base cutter
 
 
 class FourDn(reading.TableReader):
@@ -73,7 +73,7 @@ def _refuse_fragments(head: reading.Table) -> None:
     """HIFI's files have numbers that repeat where pairs have the names of reads."""
     first, ends = head.sample(0), head.sample(2) + head.sample(4)
     are_counts = head.width == 5 and all(map(reading.is_number, first + ends)) and len(set(first)) < len(first)
-    if are_counts and max(map(float, ends)) < _MOST_FRAGMENTS:
+    if are_counts and max(map(float, ends)) < MOST_FRAGMENTS:
         cause = "these rows look like `count chrom fragment chrom fragment`, whose ends are fragment ids"
         raise head.error(0, f"{cause}; map them to base pairs first. If they are reads, give --format pairs")
 
