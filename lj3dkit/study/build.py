@@ -105,7 +105,8 @@ def study(
     root, notes, plugins = Path(folder).expanduser().absolute(), list[str](), [str(Path(p).absolute()) for p in plugins]
     path, size = Path(output or root / FILE), None if resolution is None else parse_size(resolution)
     cells = read_cells(root, sheet, notes)
-    protect_inputs([track, sheet, plugins, parameters, root / "cells.csv"], [path])
+    results = [root / each for each in cells["folder"]]
+    protect_inputs([track, sheet, plugins, parameters, root / "cells.csv", *results], [path])
     refuse_existing(path, overwrite)
     chosen = (names,) if isinstance(names, str) else tuple(names)
     given = tuple((key, tuple(each) if isinstance(each, list) else each) for key, each in (parameters or {}).items())

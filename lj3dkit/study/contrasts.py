@@ -70,7 +70,7 @@ def differences(
     if not 0 < fdr < 1:
         raise InputError(f"the false discovery rate must lie between 0 and 1 (0.05 is 5%), not {fdr}")
     if output is not None:
-        protect_inputs([path, pairs_file, path.with_name("cells.csv")], [output])
+        protect_inputs([path, pairs_file, path.with_name("cells.csv"), *path.parent.glob("cells/*")], [output])
         refuse_existing(Path(output), overwrite)
     loci, names, covariates = list(dict.fromkeys(chosen_pairs(pairs, pairs_file))), _listed(names), _listed(covariates)
     with open_study(path) as stored:

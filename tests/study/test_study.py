@@ -146,6 +146,7 @@ def test_refusals_name_their_cause_and_lose_nothing(made, cli, tmp_path, monkeyp
         ("study", root, *out, "--sheet", tmp_path / "twice.csv"): "line 4",
         ("study", root, *out, "--feature", "track_in_space"): "--track",
         ("study", root, "-o", root / "cells.csv", "--overwrite"): "is an input",
+        ("study", root, "-o", next(root.glob("cells/*/ensemble.npz")), "--overwrite"): "is an input",
         ("differences", root, *out, "--group-by", "typ"): "unknown column",
         ("differences", root, *out, "C", "--group-by", "cell type"): "unknown group",
         ("differences", root, *out, "A", "A", "--group-by", "cell type"): "two different groups",
