@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from lj3dkit.errors import InputError
@@ -57,7 +58,7 @@ class Columns(NamedTuple):
 
 def fit(layout: str, table: Table) -> float:
     """The share of rows that fit the roles in `layout`, or 0 if under half do. The parser reports the others."""
-    rows = [row.fields for row in table.rows if len(row.fields) == table.width][:60]
+    rows = list(islice((row.fields for row in table.rows if len(row.fields) == table.width), 60))
     share = len(fitting(layout.split(), rows)) / max(len(rows), 1)
     return share if share >= 0.5 else 0
 

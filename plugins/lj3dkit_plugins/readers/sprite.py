@@ -19,7 +19,7 @@ class Sprite:
     example = "DPM1.Y1.Odd1\tchr1:100\tchr1:9000\tchr2:500\n"
 
     def sniff(self, file: ContactFile) -> float:
-        rows = [_reads(line) for _, line in file.top if not reading.is_comment(line)]
+        rows = [_reads(line) if ":" in line else [] for _, line in file.top if not reading.is_comment(line)]
         return reading.BY_NAMES * (2 * sum(bool(row) and all(map(_READ.fullmatch, row)) for row in rows) > len(rows))
 
     def stream(self, file: ContactFile) -> Stream:
