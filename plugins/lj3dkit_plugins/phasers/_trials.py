@@ -1,5 +1,6 @@
 """Coarse folds that are judged on contacts which they never saw."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -38,18 +39,19 @@ class Trials:
     def longest(self) -> np.ndarray:
         return np.sort(np.argsort(-self.lengths)[:MOST_CHROMOSOMES])
 
-    def one_against_two(self, blobs: int) -> Errors | None:
-        """On trans contacts; None if there are too few."""
+    def one_against_two(self, blobs: int) -> Iterator[Errors]:
+        """On one more part of the trans contacts each time; nothing if there are too few."""
         contacts, blob = self.contacts.among(self.longest), self.lengths[self.longest].sum() / blobs
         between_beads = (contacts.chrom1 != contacts.chrom2) | (contacts.pos2 - contacts.pos1 > blob / 8)
         contacts = contacts[between_beads & (contacts.weighted_count > contacts.count / 2)]  # two copies fit false ones
         part = self._parts(contacts, contacts.chrom1 != contacts.chrom2)
-        if (size := np.count_nonzero(part == 0)) < self.fewest:
-            return None
-        tried = [(contacts[part != k], contacts[part == k]) for k in range(1 if 2 * size > MOST_IN_A_PART else 2)]
-        one = np.concatenate([self._losses(train, test, blob) for train, test in tried])
-        two = np.concatenate([self._losses(_doubled(train), test, blob) for train, test in tried])
-        return Errors(float(one.mean()), float(two.mean()), float((one - two).std() / np.sqrt(len(one))), len(one))
+        if np.count_nonzero(part == PARTS - 1) < self.fewest:
+            return
+        one, two = np.zeros((2, 0))
+        for train, test in ((contacts[part != k], contacts[part == k]) for k in range(PARTS)):
+            one = np.append(one, self._losses(train, test, blob))
+            two = np.append(two, self._losses(_doubled(train), test, blob))
+            yield Errors(float(one.mean()), float(two.mean()), float((one - two).std() / np.sqrt(len(one))), len(one))
 
     def against_others(self, index: int, usual: np.ndarray, blobs: int) -> Errors | None:
         """The cis error of one chain on a chromosome, and on `usual` ones that are cut and thinned to be like it.

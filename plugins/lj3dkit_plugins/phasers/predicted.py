@@ -24,15 +24,16 @@ class PredictedCopies(GivenPhases):
     """
 
     gain: float = parameter(0.13, "Two copies must cut the error by this share...", least=0, most=1)
+    least_gain: float = parameter(0.025, "...by this much...", least=0, most=1)
     sure: float = parameter(2.5, "...and by this many standard errors.", least=0)
-    usual_gain: float = parameter(0.3, "One copy is certain once a gain of this share is ruled out...", least=0, most=1)
-    least_gain: float = parameter(0.03, "...or a gain of this much.", least=0, most=1)
+    no_gain: float = parameter(0.1, "One copy is certain if two cut it by less than this share...", least=0, most=1)
+    usual_gain: float = parameter(0.3, "...and this share, the usual one, is ruled out.", least=0, most=1)
     worst: float = parameter(0.25, "But an error above this explains nothing.", least=0, most=1)
     low: float = parameter(
         0.65, "A chromosome below this share of the usual coverage may have one copy.", least=0, most=1
     )
     alike: float = parameter(0.92, "It keeps two if one chain has this share of the error on others.", least=0)
-    credible: float = parameter(0.8, "Only contacts of at least this weight are held out.", least=0, most=1)
+    credible: float = parameter(0.95, "Only contacts of at least this weight are held out.", least=0, most=1)
     tested: int = parameter(25, "The fewest held-out contacts that make a test.", least=2)
     blobs: int = parameter(160, "Pieces of chain in one copy of the genome.", least=2, most=5000)
     chromosome_blobs: int = parameter(75, "The same for a chromosome by itself.", least=2, most=5000)
@@ -40,7 +41,8 @@ class PredictedCopies(GivenPhases):
     telling: int = parameter(20, "Phased ends that tell a chromosome's copies, and which is which.", least=1)
 
     def phase(self, task: lj3dkit.PhasingTask) -> lj3dkit.Copies:
-        contacts, phased = task.contacts, ends_by_phase(task.contacts)[1:].sum(axis=0)
+        contacts, (_, zero, one) = task.contacts, ends_by_phase(task.contacts)
+        phased = zero + one
         unphased = replace(contacts, phase1=None, phase2=None)
         trials = Trials(unphased, self.credible, self.tested, self.steps, np.random.default_rng(task.seed))
         has_phases = np.median(phased) >= self.telling or phased.sum() > self.scarce * len(contacts)
@@ -58,19 +60,24 @@ class PredictedCopies(GivenPhases):
             return self._with_two(task, trials, "user", "Two copies are folded, as asked.")
         if not task.is_cell:
             return self._as_given(replace(task, ploidy=1), 1, "default")
-        return self._by_contacts(task, trials, trials.one_against_two(self.blobs))
+        if np.minimum(zero, one).sum() >= max(self.fewest, 2 * self.minority * phased.sum()):
+            return self._with_two(task, trials, "phases", "The cell has two copies: its few phases name both.")
+        return self._by_contacts(task, trials)
 
-    def _by_contacts(self, task: lj3dkit.PhasingTask, trials: Trials, errors: Errors | None) -> lj3dkit.Copies:
-        as_one = replace(task, ploidy=1)
+    def _by_contacts(self, task: lj3dkit.PhasingTask, trials: Trials) -> lj3dkit.Copies:
+        as_one, errors = replace(task, ploidy=1), None
+        for errors in trials.one_against_two(self.blobs):
+            if self._shows_two(errors, 1.5) or (errors.two > errors.one and self._shows_one(errors)):
+                break  # a close call, which one stuck fold may have caused, gets more parts
         if errors is None:
             note = f"There are too few credible trans contacts to tell one copy from two, {IN_DOUBT}."
             return replace(self._as_given(as_one, 1, "default", blend=True), notes=(note,))
-        one, two, spread, tested = errors
+        one, two, _, tested = errors
         found = {"one_copy_error": one, "two_copy_error": two}
         evidence = f"on {tested:,} held-out trans contacts, the error is {one:.3f} with one copy and {two:.3f} with two"
-        if one - two > max(self.gain * one, self.sure * spread, self.least_gain):
+        if self._shows_two(errors):
             return self._with_two(task, trials, "contacts", f"The cell has two copies: {evidence}.", **found)
-        if one < self.worst and one - two + spread < max(self.usual_gain * one, self.least_gain):
+        if self._shows_one(errors):
             return replace(
                 self._as_given(as_one, 1, "contacts", **found), notes=(f"The cell has one copy: {evidence}.",)
             )
@@ -111,6 +118,15 @@ class PredictedCopies(GivenPhases):
                     f"{name} has {'one copy' if has_one else 'two copies'}: {evidence}; --single-copy overrides this."
                 )
         return tuple(single), notes
+
+    def _shows_two(self, errors: Errors, margin: float = 1) -> bool:
+        needed = max(self.gain * errors.one, self.least_gain, self.sure * errors.spread)
+        return errors.one - errors.two > margin * needed
+
+    def _shows_one(self, errors: Errors) -> bool:
+        gained = errors.one - errors.two
+        is_slight = gained < max(self.no_gain * errors.one, self.least_gain / 4)
+        return errors.one < self.worst and is_slight and gained + 2 * errors.spread < self.usual_gain * errors.one
 
     def _is_like_two(self, errors: Errors) -> bool:
         """Whether the error is near the others', and what a single copy usually gains is ruled out."""
