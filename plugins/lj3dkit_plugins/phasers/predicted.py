@@ -104,10 +104,12 @@ class PredictedCopies(GivenPhases):
     def _single_by_contacts(self, trials: Trials, doubtful: np.ndarray) -> tuple[tuple[str, ...], list[str]]:
         """Which of the `doubtful` chromosomes have one copy, and a note on each that was tested."""
         coverage, longest, single, notes = trials.coverage(), trials.longest, [], []
-        for index in np.flatnonzero(doubtful & (coverage < self.low)).tolist():
+        low = np.flatnonzero(doubtful & (coverage < self.low))
+        for index in low[np.argsort(-trials.lengths[low])].tolist():
             name, evidence = trials.contacts.names[index], f"it has {coverage[index]:.0%} of the usual coverage"
             usual = np.flatnonzero(coverage >= self.low)
-            errors = trials.against_others(index, usual, self.chromosome_blobs) if index in longest else None
+            is_tested = index in longest and not single  # beside a lone X, a Y needs no more evidence
+            errors = trials.against_others(index, usual, self.chromosome_blobs) if is_tested else None
             if has_one := errors is None or not self._is_like_two(errors):
                 single.append(name)
             if errors is not None:
