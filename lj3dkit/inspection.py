@@ -9,9 +9,9 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.folding.resolution import supported_resolution
 from lj3dkit.genome import Bins, split_copies
 from lj3dkit.io.contacts import open_stream, read_contacts
-from lj3dkit.io.contacts.read import registry_with
 from lj3dkit.io.contacts.rows import NO_CELL, Stream, batch_slices
 from lj3dkit.io.tracks import listed
+from lj3dkit.registry import registry_with
 from lj3dkit.sizes import format_size, parse_size
 
 _CELLS_SHOWN = 30

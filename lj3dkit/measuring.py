@@ -10,7 +10,6 @@ import numpy as np
 from lj3dkit.analysis.features import (
     Specimen,
     choose_features,
-    installed,
     measure_all,
     measure_beads,
     not_applicable,
@@ -28,7 +27,7 @@ from lj3dkit.io.results import load_result
 from lj3dkit.io.structures import position_notes, read_structure
 from lj3dkit.io.tables import write_frame
 from lj3dkit.io.values import TrackSource, with_track
-from lj3dkit.registry import Registry
+from lj3dkit.registry import Registry, registry_with
 from lj3dkit.result import Result
 from lj3dkit.structure import Structure
 
@@ -73,7 +72,7 @@ def features(
     protect_inputs([structure, track, contacts, plugins, parameters], targets)
     for target in targets:
         refuse_existing(target, overwrite)
-    registry = Registry(plugins) if plugins else installed()
+    registry = registry_with(plugins)
     chosen = choose_features(registry, names, parameters)
     (specimen, *others), notes = _specimens(structure, track, contacts, registry, reading)
     found = measure_all(chosen, specimen, bool(names))
@@ -114,7 +113,7 @@ def with_value(
     **reading: Any,
 ) -> tuple[Structure, list[str]]:
     """The structure in a file, with the track and, if `name` is a feature, that among its values; and notes."""
-    registry = Registry(plugins) if plugins else installed()
+    registry = registry_with(plugins)
     is_feature = name in registry.entries["feature"]
     (specimen, *_), notes = _specimens(path, track, contacts, registry, reading, is_feature)
     if name is None or not is_feature:

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -116,6 +117,15 @@ class Registry:
         """The error for a name that is not found, perhaps because its plugin did not load."""
         message = str(unknown(what, name, known))
         return InputError("\n".join([message, *(f"Not loaded: {problem}" for problem in self.problems)]))
+
+
+installed = cache(Registry)
+
+
+def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry:
+    """Plugin files are run afresh, lest one keep state and make a result depend on those before it."""
+    files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
+    return Registry(files) if files else installed()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -93,9 +93,6 @@ class Specimen:
 class Feature(Protocol):
     def measure(self, specimen: Specimen) -> np.ndarray | None:
         """A number for each bead, NaN where undefined; or None if what it needs is lacking."""
-
-
-installed = cache(Registry)
 
 
 def choose_features(

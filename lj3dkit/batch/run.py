@@ -85,6 +85,8 @@ def batch(
     plan = make_plan(write, track, whole_number("min-contacts", min_contacts, 0, 10**12), options)
     loci, files = chosen_pairs(pairs, pairs_file), find_inputs(sources, group_by, notes)
     kept = None if barcodes is None else Barcodes(barcodes)
+    if barcodes is not None and len(files) > 1:  # the sheet may lie among the cells
+        files = [file for file in files if os.path.realpath(file.paths[0]) != os.path.realpath(barcodes)]
     choice = Choice(options.get("cell"), kept, group_by, bool(plan.settings.reading.get("pool")))
     private, own = private_folder(root, "batch"), [root / name for name in (*TABLES, "cells", "superseded", SPLITS)]
     named = [sources, [file.paths for file in files], barcodes, pairs_file, options.get("config")]

@@ -18,6 +18,7 @@ _CELL_HEADER = re.compile(r"(cell|barcode)s?([ _]?(name|id|barcode))?", re.I)
 _BASES = re.compile(r"(?:CB:Z:)?([ACGTN]{6,})(-1)?", re.I)
 _WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,14})")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+(e[-+]?[0-9]+)?|e[-+][0-9]+)", re.I)
+_OPEN_QUOTE, _LONGEST_FIELD = re.compile(r'[,;\t]"(?![,;\t]|$)([^"]|"")*$'), 2000
 _LIKE_A_FILE = re.compile(r"[/\\]\S*[a-z]\S*$|\.[a-z]\w{1,10}$", re.I)
 
 
@@ -172,7 +173,13 @@ def _group(row: Row, column: int | None) -> str | None:
 
 def _columns(path: Path, most: int | None = None) -> list[tuple[list[Row], int]]:
     """Every column that the file may have, as the rows under some separator and a place in them."""
-    lines = list(islice(((number, line) for number, line in numbered_lines(path) if not is_comment(line)), most))
+    lines: list[tuple[int, str]] = []
+    for number, line in islice(numbered_lines(path), most and 10 * most):
+        if lines and _OPEN_QUOTE.search(lines[-1][1]) and len(lines[-1][1]) < _LONGEST_FIELD:
+            lines[-1] = lines[-1][0], f"{lines[-1][1]} {line}"  # a spreadsheet's cell of several lines
+        elif not is_comment(line):
+            lines.append((number, line))
+    lines = lines[:most]
     top = "\t" + "".join(line for _, line in lines[:_LINES_TO_JUDGE])
     tables = ([Row(number, split(line, mark)) for number, line in lines] for mark in SEPARATORS if mark in top)
     return [(rows, at) for rows in tables for at in range(min(50, max((len(row.fields) for row in rows), default=1)))]

@@ -12,17 +12,15 @@ from msgspec.structs import replace
 
 from lj3dkit import Contacts, InputError, ReadOptions, Result, Structure, load_result, paired_chains, save
 from lj3dkit.analysis.cell_cycle import cycle_shares
-from lj3dkit.analysis.features import installed
 from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import CellInput, cell_seed
 from lj3dkit.batch.side_by_side import telling_values
 from lj3dkit.batch.store import RECORD, Store, files_of
 from lj3dkit.folding.read import Reading
-from lj3dkit.io.contacts.read import registry_with
 from lj3dkit.io.text import existing_file
 from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, reason
 from lj3dkit.pipeline import chosen_outputs, read, run
-from lj3dkit.registry import Registry
+from lj3dkit.registry import Registry, installed, registry_with
 from lj3dkit.settings import Settings
 from lj3dkit.summary import findings_in_words
 

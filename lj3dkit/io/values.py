@@ -7,12 +7,13 @@ import numpy as np
 from xopen import xopen
 
 from lj3dkit.analysis.copy_labels import arbitrary_remark
-from lj3dkit.analysis.features import Specimen, choose_features, installed, measure, measure_beads
+from lj3dkit.analysis.features import Specimen, choose_features, measure, measure_beads
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.capabilities import AlwaysShown, can
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, named_copies
 from lj3dkit.io.atomic import atomic_file
+from lj3dkit.registry import installed
 from lj3dkit.structure import Structure
 
 TrackSource = str | Path | np.ndarray

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lj3dkit.analysis.features import feature_label, installed
+from lj3dkit.analysis.features import feature_label
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, split_copies
 from lj3dkit.io.values import TrackSource, bead_values, named_values, value_names
+from lj3dkit.registry import installed
 from lj3dkit.structure import Structure
 
 # Sasha Trubetskoy's distinct colours, less the palest, which leaves room to lighten the second copy of a chromosome.

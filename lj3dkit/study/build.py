@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from lj3dkit import Bins, InputError, Lj3dkitError, NeedsTrans, PerChain, Structure, TellsTypes, load_track
 from lj3dkit.analysis.embedding import FEWEST_CELLS
-from lj3dkit.analysis.features import Feature, choose_features, installed, measure_all, not_applicable
+from lj3dkit.analysis.features import Feature, choose_features, measure_all, not_applicable
 from lj3dkit.batch.grid import common_grid, grid_chains, merged_copies, values_on
 from lj3dkit.batch.run import COLUMNS
 from lj3dkit.batch.side_by_side import embed_features, show_embedding
@@ -31,7 +31,7 @@ from lj3dkit.jobs.executor import open_executor
 from lj3dkit.measuring import CIS_ONLY
 from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
-from lj3dkit.registry import Registry
+from lj3dkit.registry import registry_with
 from lj3dkit.sizes import parse_size
 from lj3dkit.study.cells import UNIT, cell_table, load_specimen, read_cells
 from lj3dkit.study.storage import FILE, anndata, write_study
@@ -76,7 +76,7 @@ class Measurement:
     copies_apart: bool
 
     def tools(self) -> tuple[dict[str, Feature], Track | None]:
-        registry = Registry(self.plugins) if self.plugins else installed()
+        registry = registry_with(self.plugins)
         features = choose_features(registry, self.names, dict(self.parameters))
         return features, load_track(self.track) if self.track else None
 

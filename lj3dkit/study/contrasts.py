@@ -13,6 +13,7 @@ from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.inputs import checksum, protect_inputs
 from lj3dkit.io.locus_pairs import LocusPair, chosen_pairs
 from lj3dkit.io.tables import write_frame
+from lj3dkit.io.text import is_grouped, is_number, quoted
 from lj3dkit.io.tracks import listed
 from lj3dkit.parameters import unknown
 from lj3dkit.study.cells import column_of, group_named, groups_of, load_specimen
@@ -140,8 +141,22 @@ def _contrasts(
         # How a cell was folded shapes its features too, and follows its depth.
         terms += [_levels(obs[each].iloc[cells]) for each in ("resolution", "ploidy", "joined") if each in obs]
         for column in (each.iloc[cells] for each in given):
-            terms.append(column.to_numpy(float)[:, None] if column.dtype.kind in "iuf" else _levels(column))
+            terms.append(_covariate(column))
         yield Contrast(name, other, cells, in_group, np.hstack(terms))
+
+
+def _covariate(column: pd.Series) -> np.ndarray:
+    """Numbers that were typed so that they read as text must not pass for categories."""
+    if column.dtype.kind in "iuf":
+        return column.to_numpy(float)[:, None]
+    texts = column.astype(str)
+    is_numeric = texts.map(lambda text: is_grouped(text) or (is_number(text) and "." in text))
+    if is_numeric.mean() > 0.5 and (faulty := [text for text in texts if not is_number(text)]):
+        raise InputError(
+            f"the covariate {column.name!r} holds {quoted(faulty[0])} among numbers; write those with a decimal point "
+            "and nothing else, or give each category a letter"
+        )
+    return _levels(column)
 
 
 def _levels(column: pd.Series) -> np.ndarray:

@@ -95,18 +95,26 @@ def _add(specimen: Specimen, grid: Bins, total: np.ndarray, count: np.ndarray) -
 
 
 def _write(path: Path, grid: Bins, total: np.ndarray, count: np.ndarray, about: dict[str, object]) -> None:
+    """cooler's own zooming would weigh a pixel of one cell like one of a thousand."""
     import cooler
+    import h5py
 
-    def pixels() -> Iterator[pd.DataFrame]:
-        for first in range(0, len(grid), 4 * _ROWS_AT_ONCE):
-            row, column = np.nonzero(np.triu(count[first : first + 4 * _ROWS_AT_ONCE], first))
-            cells = count[row + first, column]
-            mean = (total[row + first, column] / cells).astype(np.float32)
-            yield pd.DataFrame({"bin1_id": row + first, "bin2_id": column, "count": mean, "cells": cells})
+    total, count, kinds = np.triu(total), np.triu(count), {"count": np.float32, "pairs": np.int64}
+    for _ in range(((len(grid) - 1) // TILE).bit_length() + 1):
+        bins = pd.DataFrame({"chrom": np.array(grid.names)[grid.chain], "start": grid.start, "end": grid.end})
+        place, pixels = f"{path}::resolutions/{grid.resolution}", _pixels(total, count)
+        cooler.create_cooler(place, bins, pixels, list(kinds), kinds, about, ordered=True, mode="a", dupcheck=False)
+        ends = grid.end[grid.offsets[1:] - 1].tolist()
+        coarse = Bins.regular(list(map(Chromosome, grid.names, ends)), 2 * grid.resolution)
+        first, grid = grid.bead_at(coarse.chain, coarse.start), coarse
+        total, count = (np.add.reduceat(np.add.reduceat(sums, first, 0), first, 1) for sums in (total, count))
+    with h5py.File(path, "a") as file:
+        file.attrs.update({"format": "HDF5::MCOOL", "format-version": 2})
 
-    bins = pd.DataFrame({"chrom": np.array(grid.names)[grid.chain], "start": grid.start, "end": grid.end})
-    base, kinds = str(path.with_name("base.cool")), {"count": np.float32, "cells": np.int32}
-    cooler.create_cooler(base, bins, pixels(), list(kinds), kinds, about, ordered=True)
-    levels = [grid.resolution << level for level in range(((len(grid) - 1) // TILE).bit_length() + 1)]
-    means = {"count": "mean", "cells": "max"}
-    cooler.zoomify_cooler(base, str(path), levels, 1_000_000, columns=list(kinds), dtypes=kinds, agg=means)
+
+def _pixels(total: np.ndarray, count: np.ndarray) -> Iterator[pd.DataFrame]:
+    for first in range(0, len(count), 4 * _ROWS_AT_ONCE):
+        row, column = np.nonzero(count[first : first + 4 * _ROWS_AT_ONCE])
+        pairs = count[row + first, column]
+        mean = (total[row + first, column] / pairs).astype(np.float32)
+        yield pd.DataFrame({"bin1_id": row + first, "bin2_id": column, "count": mean, "pairs": pairs})

@@ -53,6 +53,7 @@ def test_the_shares_of_the_cell_cycle():
         "cell,type,age\nb,L2/3 IT,-3\na,007,41\n",
         "\ufeffSheet 1\r\n\r\ntype;age;Sample\r\nx;2;lost\r\n007;41;a\r\nL2/3 IT;-3;b\r\n;;\r\n",
         '"type"\t"age"\n"a"\t"007"\t41\n"b"\t"L2/3 IT"\t-3\n',
+        'cell,type,age\nb,"L2/3\nIT",-3\na,007,41\n',
         "file,cell,type,age\n./in/a.pairs,a,007,41\n../in/b.pairs,b,L2/3 IT,-3\n",
         "file,type,age\n./in/a.pairs,007,41\n../in/b.pairs,L2/3 IT,-3\n",
     ],

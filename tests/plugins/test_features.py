@@ -11,8 +11,9 @@ from PIL import Image
 
 import lj3dkit
 from lj3dkit import Bins, Chromosome, InputError, Pairs, Specimen, Structure
-from lj3dkit.analysis.features import choose_features, installed, measure, measure_all
+from lj3dkit.analysis.features import choose_features, measure, measure_all
 from lj3dkit.io.contacts.assemblies import assembly_sizes
+from lj3dkit.registry import installed
 
 MB = 1_000_000
 RNG = np.random.default_rng(0)

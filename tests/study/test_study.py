@@ -20,7 +20,7 @@ from lj3dkit.analysis.embedding import embed, standardise
 from lj3dkit.io.structures.archive import write_archive
 from lj3dkit.io.tables import read_columns, write_csv
 from lj3dkit.study import differences, distance_maps, study
-from lj3dkit.study.contrasts import Contrast, _compared
+from lj3dkit.study.contrasts import Contrast, _compared, _covariate
 from lj3dkit.study.regression import adjusted_difference
 
 MB = 1_000_000
@@ -118,19 +118,23 @@ def test_differences_have_the_size_that_was_built_in(made, models, cli):
     (pair,) = table.get_group("distance").itertuples()
     assert pair.mean == pytest.approx(np.mean([nearest(xyz) for xyz in list(models.values())[1::2]]), abs=1e-5)
     assert pair.low < nearest(SHAPES[1]) - nearest(SHAPES[0]) < pair.high
+    with pytest.raises(InputError, match="'1,5' among numbers"):
+        _covariate(pd.Series(["1,5", "2,25", "3"]))
     assert differences(made.path, "day night", names="radial").significant.empty
     assert differences(made.path, "cell type", covariates="Cell type").table["p"].isna().all()
     assert differences(made.path, "cell type", pairs=[("chr1a:1Mb", "chr2:1Mb")]).table["p"].isna().all()
 
 
 def test_a_groups_map_is_the_mean_of_its_cells(made, models, tmp_path, monkeypatch):
-    monkeypatch.setattr("lj3dkit.study.maps.TILE", 20)
+    monkeypatch.setattr("lj3dkit.study.maps.TILE", 10)
     path = distance_maps(made.path.parent, "cell type", output=tmp_path)["A"]
     each = np.array([cdist(scaled(xyz), scaled(xyz)) for xyz in list(models.values())[::2]])
     found, coarse = (cooler.Cooler(f"{path}::resolutions/{size}").matrix(balance=False) for size in (MB, 2 * MB))
     assert found.fetch("chr1") == pytest.approx((each[:, :20, :20] + each[:, 20:40, 20:40]).mean(axis=0) / 2, abs=1e-5)
     trans = each[:, :40, 40:].reshape(6, 2, 20, 2, 20).min(axis=(1, 3)).mean(axis=0)
     assert found.fetch("chr1", "chr2") == pytest.approx(trans, abs=1e-5)
+    assert cooler.fileops.is_multires_file(str(path))
+    assert len(cooler.fileops.list_coolers(str(path))) == 3
     assert coarse.fetch("chr1", "chr2")[0, 1] == pytest.approx(trans[:2, 2:4].mean(), abs=1e-5)
 
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +23,8 @@ from lj3dkit.io.contacts.rows import Rows, Stream
 from lj3dkit.io.contacts.several import holds_several, open_several
 from lj3dkit.io.text import existing_file
 from lj3dkit.parameters import configure
-from lj3dkit.registry import Entry, Registry
+from lj3dkit.registry import Entry, Registry, installed, registry_with
 from lj3dkit.sizes import parse_size
-
-_installed = cache(Registry)
 
 
 def read_contacts(
@@ -67,7 +65,7 @@ def _open(source: Any, file: ContactFile, registry: Registry | None) -> Stream:
     if isinstance(source, str | os.PathLike):
         name, _, file.group = os.fspath(source).partition("::")
         file.path = existing_file(name)
-        stream = replace(_by_reader(file, registry or _installed()), path=os.fspath(source))
+        stream = replace(_by_reader(file, registry or installed()), path=os.fspath(source))
     elif isinstance(source, np.ndarray):
         stream = dense_stream(file, np.asarray(source) if isinstance(source, np.matrix) else source)
     elif hasattr(source, "tocoo"):
@@ -77,7 +75,7 @@ def _open(source: Any, file: ContactFile, registry: Registry | None) -> Stream:
         if len(source) == len(header) and set(named_roles(header)) == {"other"}:
             stream = dense_stream(file, source.to_numpy(), header)
         else:
-            stream = _by_reader(frame_file(file, source, header), registry or _installed())
+            stream = _by_reader(frame_file(file, source, header), registry or installed())
     else:
         raise InputError(
             f"cannot read contacts from a {type(source).__name__}; "
@@ -97,20 +95,14 @@ def _open(source: Any, file: ContactFile, registry: Registry | None) -> Stream:
 
 def list_cells(path: str | Path, registry: Registry | None = None) -> list[str]:
     """The names of the cells of a file that has an index of them, as a .scool has; empty for any other file."""
-    file, readers = ContactFile(existing_file(path)), _readers(registry or _installed()).values()
+    file, readers = ContactFile(existing_file(path)), _readers(registry or installed()).values()
     return [cell for reader in readers if isinstance(reader, ListsCells) for cell in reader.cells(file)]
 
 
 def companions(path: str | Path, registry: Registry | None = None) -> list[str]:
     """The files beside `path` that are read with it."""
-    file, readers = ContactFile(Path(path)), _readers(registry or _installed()).values()
+    file, readers = ContactFile(Path(path)), _readers(registry or installed()).values()
     return [name for reader in readers if isinstance(reader, HasCompanions) for name in reader.companions(file)]
-
-
-def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry:
-    """Plugin files are run afresh, lest one keep state and make a result depend on those before it."""
-    files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
-    return Registry(files) if files else _installed()
 
 
 def _readers(registry: Registry) -> dict[str, Reader]:
