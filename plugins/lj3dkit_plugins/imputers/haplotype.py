@@ -44,7 +44,7 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
         0, "Passes that smooth the chains, and so a contact's own pull.", least=0, most=99
     )
     evenly: float = lj3dkit.parameter(0.0, "How far the shortest contacts ignore the structure...", least=0, most=1)
-    diagonal: lj3dkit.Size = lj3dkit.parameter(10_000_000, "...which fades over this span.")
+    diagonal: lj3dkit.Size = lj3dkit.parameter(20_000_000, "...which fades over this span.")
     faintest: float = lj3dkit.parameter(0.05, "Less likely states are not worth a spring.", least=0, most=0.2)
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:

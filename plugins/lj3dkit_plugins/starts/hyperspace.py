@@ -20,7 +20,7 @@ class Networks(NamedTuple):
 
     opening: Network
     search: Network
-    polish: Network
+    polish: Network | None
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,7 @@ class Hyperspace(lj3dkit.Folded):
     polish: Course = parameter((6, 0.15, 1.8, 0.015, 1.2, 0.06, 1, 0.5), f"The polish's {COURSE}", least=1e-9)
     last: Course = parameter((2, 0.01, 0.9, 0.7, 2, 0.001, 0.9, 3), f"The cold steps' {COURSE}", least=1e-9)
     scatter: float = parameter(0.3, "How far apart the chains begin.", above=0, most=100)
-    spacing: float = parameter(
-        2.2, "Radius of gyration handed on, in lattice units, over beads^(1/3).", above=0, most=20
-    )
+    spacing: float = parameter(2.2, "The final radius of gyration, in lattice units, / beads^(1/3).", above=0, most=20)
     power: float = parameter(0.7, "Below 1, repeated trans contacts count for less.", least=0, most=1)
     cis_power: tuple[float, float] = parameter((0.45, 0.9), "So for cis: in replicas, in the polish.", least=0, most=1)
     cis: float = parameter(1.7, "Weight of cis contacts.", above=0)
@@ -84,7 +82,8 @@ class Hyperspace(lj3dkit.Folded):
     longest_step: float = parameter(1.0, "Along any axis.", above=0, most=10)
 
     def place(self, level: lj3dkit.Level, bond: float, rng: np.random.Generator) -> np.ndarray:
-        networks = level.once(self, lambda: self._networks(level.contacts))
+        wanted = level.bins.resolution
+        networks = level.once((self, wanted), lambda: self._networks(level.contacts, wanted))
         xyz = lj3dkit.refined(*self._fold(networks, level.contacts, rng), level.bins)
         return xyz * (self.spacing * len(xyz) ** (1 / 3) / (lj3dkit.radius_of_gyration(xyz) or 1))
 
@@ -92,14 +91,16 @@ class Hyperspace(lj3dkit.Folded):
         """A coarse structure in no particular unit, on beads that follow from the length of all chains."""
         return self._fold(self._networks(laid_out), laid_out, rng)
 
-    def _networks(self, laid_out: lj3dkit.Contacts) -> Networks:
+    def _networks(self, laid_out: lj3dkit.Contacts, wanted: int = 0) -> Networks:
         length = sum(chain.end - chain.start for chain in laid_out.chromosomes)
-        blob = max(length // self.blobs, min(self.smallest, length // self.fewest), 4) // 4 * 4
+        smallest = max(self.smallest, 2 * (laid_out.bin_size or 0))
+        blob = max(length // self.blobs, min(smallest, length // self.fewest), 4) // 4 * 4
         pairs = LocusPairs.of(laid_out, lj3dkit.Bins.regular(laid_out.chromosomes, blob // 4))
         middle = pairs.coarser(lj3dkit.Bins.regular(laid_out.chromosomes, blob // 2))
         widest = middle.coarser(lj3dkit.Bins.regular(laid_out.chromosomes, blob))
         search = weave(middle, 2, self.cis_power[0], self)
-        polish = weave(pairs, 4, self.cis_power[1], self) if self.polish_steps else search
+        is_needed = wanted < search.bins.resolution or len(search.weight)  # finer beads also sort the copies better
+        polish = weave(pairs, 4, self.cis_power[1], self) if self.polish_steps and is_needed else None
         return Networks(weave(widest, 1, self.cis_power[0], self), search, polish)
 
     def _fold(
@@ -111,12 +112,11 @@ class Hyperspace(lj3dkit.Folded):
             xyz = self._search(networks, replicas, rng)
         else:
             xyz = self._replica(networks.opening, networks.search, networks.search, rng)
-        if self.polish_steps:
-            xyz = _finer(networks.search, xyz, networks.polish)
-            points = np.hstack([xyz, self._scattered(networks.polish, rng)[:, 3:]])
-            points = self._move(networks.polish, points, rng, self.polish_steps, self.polish, self.leak[1])
-            xyz = self._move(networks.polish, points, rng, self.last_steps, self.last, self.leak[1])[:, :3]
-        return networks.polish.bins, xyz
+        if (polish := networks.polish) is None:
+            return networks.search.bins, xyz
+        points = np.hstack([_finer(networks.search, xyz, polish), self._scattered(polish, rng)[:, 3:]])
+        points = self._move(polish, points, rng, self.polish_steps, self.polish, self.leak[1])
+        return polish.bins, self._move(polish, points, rng, self.last_steps, self.last, self.leak[1])[:, :3]
 
     def _search(self, networks: Networks, replicas: int, rng: np.random.Generator) -> np.ndarray:
         contest = Contest(networks.search, self.last[2], self.judging_reach)
@@ -134,13 +134,10 @@ class Hyperspace(lj3dkit.Folded):
 
     def _replica(self, opening: Network, guided: Network, free: Network, rng: np.random.Generator) -> np.ndarray:
         steps, leak = self.steps * self.opening_share, self.leak[0]
-        points = _finer(
-            opening, self._move(opening, self._scattered(opening, rng), rng, steps, self.opening, leak), free
-        )
-        for cycle in range(self.cycles):
-            points = self._move(
-                free if cycle else guided, points, rng, (self.steps - steps) / self.cycles, self.cycle, leak
-            )
+        points = self._move(opening, self._scattered(opening, rng), rng, steps, self.opening, leak)
+        points, steps = _finer(opening, points, free), (self.steps - steps) / self.cycles
+        for network in [guided] + [free] * (self.cycles - 1):
+            points = self._move(network, points, rng, steps, self.cycle, leak)
         return self._move(free, points, rng, self.last_steps, self.last, leak)[:, :3]
 
     def _scattered(self, network: Network, rng: np.random.Generator) -> np.ndarray:
