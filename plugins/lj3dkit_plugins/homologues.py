@@ -13,6 +13,13 @@ CROSSED = FIRST != SECOND
 KNOWLEDGE = 9  # each end is unknown, on copy 0 or on copy 1
 
 
+def phased_share(laid_out: lj3dkit.Contacts) -> float:
+    """Of the ends on chromosomes with two copies. Those of a single one are all on copy 0, so copy 1 is counted."""
+    phases = np.array([laid_out.phase1, laid_out.phase2])
+    known, unknown = 2 * np.count_nonzero(phases == 1), np.count_nonzero(phases == -1)
+    return known / (known + unknown) if unknown else 1
+
+
 @dataclass(frozen=True, eq=False)
 class LocusPairs:
     """Contacts with the same two bins and the same known ends, as one row. Wide arrays are (state, row)."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit.capabilities import Constraint, UsesStructure, can
+from lj3dkit.capabilities import Constraint, LeavesOut, UsesStructure, can
 from lj3dkit.contracts import Level
 from lj3dkit.errors import PluginError
 from lj3dkit.folding.read import Reading, read
@@ -65,6 +65,8 @@ class Trial:
             options = {"method": host, "parameters": {f"{name}.{key}": value for key, value in self.values.items()}}
         elif kind == "method":
             options["parameters"] = self.values
+        elif kind == "schedule" and not (can(self.instance, LeavesOut) and "start" in self.instance.unused_roles()):
+            options["start"] = self.registry.default_parts("start")[0].name  # a folded one leaves it nothing to show
         settings = make_settings(
             **options, resolution=RESOLUTION, models=models, ploidy=None if kind == "phaser" else 1
         )

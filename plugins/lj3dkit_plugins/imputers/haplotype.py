@@ -4,7 +4,7 @@ from typing import NamedTuple
 import numpy as np
 
 import lj3dkit
-from lj3dkit_plugins.homologues import FIRST, SECOND
+from lj3dkit_plugins.homologues import FIRST, SECOND, phased_share
 
 from ._votes import normalised, prior, spans, votes
 
@@ -38,7 +38,10 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
     trust: float = lj3dkit.parameter(0.5, "Weight of the votes beside the structure.", least=0, most=4)
     reach: float = lj3dkit.parameter(2.5, "Range of a contact, in root mean square bond lengths.", least=0.1)
     sure: float = lj3dkit.parameter(0.6, "Without a structure, only likelier states are used.", least=0, most=0.99)
-    coarsest: lj3dkit.Size = lj3dkit.parameter(2_000_000, "Coarser structures are too blurred to be consulted.")
+    coarsest: lj3dkit.Size = lj3dkit.parameter(2_000_000, "Coarser structures are too blurred to be consulted...")
+    phased: float = lj3dkit.parameter(
+        0.0, "...if at least this share of ends has a phase to vote with.", least=0, most=1
+    )
     sharpening: float = lj3dkit.parameter(0.0, "Reach shrinks by (100 kb / bin size) to this power.", least=0, most=1)
     smoothing: int = lj3dkit.parameter(
         0, "Passes that smooth the chains, and so a contact's own pull.", least=0, most=99
@@ -51,7 +54,8 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
         if level.contacts.phase1 is None:
             return level.counts
         tally = self._tally(level)
-        if level.present is None or level.bins.resolution > self.coarsest:
+        is_blurred = level.bins.resolution > self.coarsest and phased_share(level.contacts) >= self.phased
+        if level.present is None or is_blurred:
             chance = normalised(tally.prior * tally.votes**1.5)
             chance[chance < self.sure] = 0
         else:

@@ -5,6 +5,7 @@ import numpy as np
 
 import lj3dkit
 from lj3dkit import Model, Problem, Size, parameter
+from lj3dkit_plugins.homologues import phased_share
 
 COOLING_STAGES = 6  # points of the trace
 
@@ -44,7 +45,7 @@ class Multilevel:
 
     def build(self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
         levels, skipped = self._levels(problem), 0
-        if problem.starts_folded and problem.follows_structure and _phased_share(problem.contacts) < self.phased:
+        if problem.starts_folded and problem.follows_structure and phased_share(problem.contacts) < self.phased:
             skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
             levels = levels[skipped:]
         efforts = self.effort ** np.arange(len(levels))[::-1]
@@ -113,13 +114,6 @@ def _has_own_samplers(problem: Problem) -> bool:
     return [each.entry.name for each in samplers] != [part.name for part in usual] or any(
         each.given for each in samplers
     )
-
-
-def _phased_share(laid_out: lj3dkit.Contacts) -> float:
-    """Of the ends on chromosomes with two copies. Those of a single one are all on copy 0, so copy 1 is counted."""
-    phases = np.array([laid_out.phase1, laid_out.phase2])
-    known, unknown = 2 * np.count_nonzero(phases == 1), np.count_nonzero(phases == -1)
-    return known / (known + unknown) if unknown else 1
 
 
 @lj3dkit.hookimpl
