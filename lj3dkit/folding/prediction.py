@@ -17,7 +17,7 @@ APART = 2.5  # cis contacts are tested from this many times the distant span: ne
 STRETCHED = 2  # times the median contact's length
 MOST_TESTED, FEWEST_TESTED, DECOYS, POOLED = 1_500, 20, 7, 10_000
 # The log of a sound cell's error is linear in `usual_terms`. tests/benchmarks/calibration.py fits these.
-USUAL = (-2.72, 0.01, 0.81, -0.1, 0.45)
+USUAL = (-2.17, 0.01, 0.77, -0.18, 0.52)
 
 
 class Prediction(NamedTuple):

@@ -9,8 +9,8 @@ from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
-OF_THE_MODEL = (0.001, 1.53, 1.12, 0.0, 0.33, 0.49, 1.34)
-OF_A_BEAD = (1.0, 1.8, 0.83, 0.05, 0.12)
+OF_THE_MODEL = (2.32, 0.25, 0.66, 0.46, 0.97, 0.11)
+OF_A_BEAD = (1.0, 2.16, 0.85, 0.25, 0.17)
 MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
 CHAIN_SUPPORT = 0.2  # what its chain does for a bead, as a share of the mean bead's contacts
@@ -23,7 +23,6 @@ class Agreement:
     bins: Bins
     replicates: np.ndarray  # (models - 1, beads): from the selected model to each other one
     halves: np.ndarray  # (2, beads): from it to the fold of each half of the contacts
-    between_halves: np.ndarray
 
     @classmethod
     def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure]) -> "Agreement":
@@ -32,33 +31,29 @@ class Agreement:
         replicates = np.stack([_squared(superpose(other, model) - model) for other in others])
         # A coarse fold lacks the model's detail, which is no disagreement.
         outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model)
-        first, second = (superpose(refined(half.bins, half.xyz, bins), outline) for half in halves)
-        strayed = np.stack([_squared(first - outline), _squared(second - outline)])
-        return cls(bins, replicates, strayed, _squared(superpose(second, first) - first))
+        strayed = [_squared(superpose(refined(half.bins, half.xyz, bins), outline) - outline) for half in halves]
+        return cls(bins, replicates, np.stack(strayed))
 
-    def error(self, prediction_error: float, false_share: float) -> float:
+    def error(self, prediction_error: float, false_share: float, unphased: int) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
-        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, false_share)))))
+        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, false_share, unphased)))))
 
     def per_bead(self, support: np.ndarray, distant: np.ndarray) -> np.ndarray:
         """Each bead's error over the model's, given its contacts and those of them that are distant."""
         variance = np.dot(OF_A_BEAD, self.bead_terms(support, distant))
         return np.sqrt(variance / variance.mean())
 
-    def model_terms(self, prediction_error: float, false_share: float) -> list[float]:
-        """One replicate or half may misfold where the model has not, hence the median and the nearer one.
-
-        False contacts that pass for real mislead both halves alike, so those then stray less than the model errs.
-        """
+    def model_terms(self, prediction_error: float, false_share: float, unphased: int) -> list[float]:
+        """`unphased` counts the chromosomes whose two copies no phase tells apart."""
+        # One replicate or half may misfold where the model has not.
         replicate, half = float(np.median(self.replicates.mean(axis=1))), self.halves.mean(axis=1).min()
         return [
-            1,
             self._bead_size,
             replicate,
             half,
-            self.between_halves.mean(),
             prediction_error**2,
-            false_share * half,
+            false_share * half,  # false contacts that pass for real mislead both halves alike
+            unphased * (2 / len(self.bins.names)) ** 2,  # homologues that touch may trade tails in every fold
         ]
 
     def bead_terms(self, support: np.ndarray, distant: np.ndarray) -> list[np.ndarray]:

@@ -15,7 +15,7 @@ from lj3dkit.structure import Ensemble, refined
 from lj3dkit.summary import Summary, Verdict
 
 # In radii of gyration. A cell's are expected errors, set so that the true ones stay under 0.25 and 0.6.
-CELL_LIMITS = {Verdict.WELL: 0.17, Verdict.PARTLY: 0.35, Verdict.POORLY: np.inf}
+CELL_LIMITS = {Verdict.WELL: 0.18, Verdict.PARTLY: 0.35, Verdict.POORLY: np.inf}
 POPULATION_LIMITS = {Verdict.WELL: 0.1, Verdict.PARTLY: 0.35, Verdict.POORLY: np.inf}
 OF_A_CELL = {
     Verdict.WELL: ", so the contacts fix the shape",
@@ -44,9 +44,8 @@ def judge_cell(
             misfit = held_out.error / usual_error(folded, halves[0].bins)
             summary |= Summary(prediction_error=held_out.error, misfit=misfit)
         agreement = Agreement.of(ensemble, selected, halves)
-        error = summary["expected_error"] = agreement.error(
-            held_out.error if held_out else UNTESTED, cleaning.get("false_share") or 0
-        )
+        predicted, false_share = held_out.error if held_out else UNTESTED, cleaning.get("false_share") or 0
+        error = summary["expected_error"] = agreement.error(predicted, false_share, len(layout.copies.arbitrary))
         distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
         uncertainty = agreement.per_bead(support, distant) * error * radius_of_gyration(ensemble.xyz[selected])
         verdict = _within(CELL_LIMITS, error)

@@ -110,7 +110,9 @@ def terms_of(case):
     return SimpleNamespace(
         true=case.true,
         squares=case.errors**2 / np.mean(case.errors**2),
-        model=agreement.model_terms(held_out.error if held_out else UNTESTED, case.cleaning.get("false_share") or 0),
+        model=agreement.model_terms(
+            held_out.error if held_out else UNTESTED, case.cleaning.get("false_share") or 0, len(case.copies.arbitrary)
+        ),
         beads=np.array(agreement.bead_terms(case.ensemble.values["support"], distant))[:, case.beads],
         usual=usual_terms(case.folded, halves[0].bins),
         held_out=None if case.doublet else held_out,
@@ -122,11 +124,13 @@ def fit_model(cases):
     terms, true = np.array([case.model for case in cases]), np.array([case.true for case in cases])
 
     def misses(factors):
-        """Past 0.6 it only matters that the error is not understated, and that matters most."""
-        ratio = np.log(np.sqrt(terms @ factors) / np.minimum(true, 0.6))
-        return np.where(true < 0.6, ratio * np.sqrt([case.weight for case in cases]), 5 * np.minimum(ratio, 0))
+        """A verdict that is too good costs most. Past 0.6 nothing else matters."""
+        stated, weight = np.sqrt(terms @ factors), np.sqrt([case.weight for case in cases])
+        least = np.select([true > 0.6, true > 0.25], [0.5, 0.2], 0)  # a margin over each verdict's limit
+        return np.append((weight * np.log(stated / true))[true < 0.6], 10 * np.maximum(least / stated - 1, 0))
 
-    factors = least_squares(misses, np.ones(terms.shape[1]), bounds=(0, np.inf), loss="soft_l1", f_scale=0.2).x
+    lowest = np.eye(terms.shape[1])[1] / 4  # of two replicates, one errs by at least half of their difference
+    factors = least_squares(misses, np.ones(terms.shape[1]), bounds=(lowest, np.inf), loss="soft_l1", f_scale=0.2).x
     stated = np.sqrt(terms @ factors)
     print("OF_THE_MODEL", factors.round(3))
     print("CELL_LIMITS must lie under", *(f"{stated[true > limit].min():.3f}" for limit in (0.25, 0.6)))
@@ -154,7 +158,7 @@ def fit_usual(cases):
 
 if __name__ == "__main__":
     Path(sys.argv[1]).mkdir(exist_ok=True)
-    numbers = range(int(sys.argv[2]) if len(sys.argv) > 2 else 300)
+    numbers = range(int(sys.argv[2]) if len(sys.argv) > 2 else 250)
     cases = [terms for number in numbers if (terms := terms_of(stored_case(sys.argv[1], number)))]
     fit_model(cases)
     fit_beads([case for case in cases if case.true < 0.4])
