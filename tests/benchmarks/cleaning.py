@@ -36,7 +36,7 @@ def keys(contacts):
 
 
 def medians(contacts, options=""):
-    options += " --models 1 --threads 1 --write 3dg -r 100kb --ploidy 1 --seed"
+    options += " --models 1 --threads 1 --write 3dg -r 100kb --seed"
     scores = [referee(fold(contacts, f"{options} {seed}"), **ES1) for seed in range(1, 6)]
     return " / ".join(f"{np.median([score[key] for score in scores]):.4f}" for key in ("near", "far", "trans", "rmsd"))
 
@@ -47,7 +47,8 @@ def accuracy():
     listed = [f"bench/es1/{name}.pairs.gz" for name in ("train25", "train25-false30", "train25-false100")]
     for contacts in (*listed, copied):
         print(
-            f"{Path(contacts).name}: {medians(contacts)}; unfiltered {medians(contacts, '--filter none')}", flush=True
+            f"{Path(contacts).name}: {medians(contacts)}; unfiltered {medians(contacts, '--filter none --ploidy 1')}",
+            flush=True,
         )
 
 
