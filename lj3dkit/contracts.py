@@ -35,6 +35,7 @@ class Level:
     present: np.ndarray | None = None  # the structure so far, if the imputer follows it
     reference: np.ndarray | None = None  # for a constraint: a model folded without the constraints
     once: Memo = field(default_factory=Memo)  # `once(key, make)` keeps slow work for all levels and models of a run
+    finest: int | None = None  # the resolution that the fold is to end at
 
     @property
     def pairs(self) -> Pairs:

@@ -68,6 +68,7 @@ class Problem:
 
     def __post_init__(self) -> None:
         self._shared(("bins", self.bins.resolution), lambda: self.bins)
+        self._shared("first bins", lambda: self.bins)
 
     def at(self, resolution: int) -> "Problem":
         """The same on beads of another size."""
@@ -92,7 +93,10 @@ class Problem:
     @property
     def unimputed(self) -> Level:
         """What the imputer is given."""
-        return Level(self.bins, self.contacts, self.counts, present=self._present, once=self._plugins_once)
+        finest = self._shared("first bins", lambda: self.bins).resolution
+        return Level(
+            self.bins, self.contacts, self.counts, present=self._present, once=self._plugins_once, finest=finest
+        )
 
     @property
     def level(self) -> Level:

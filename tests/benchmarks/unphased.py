@@ -31,7 +31,7 @@ def scored(contacts, cell, options="", seeds=range(1, 6), relabel=True):
 
 def written(contacts):
     path = Path(SCRATCH.name, f"{len(contacts)}.pairs")
-    lj3dkit.write_pairs(contacts, path)
+    lj3dkit.write_pairs(contacts, path, overwrite=True)
     return path
 
 
@@ -65,10 +65,10 @@ def replicates():
 def limits():
     """Thinnings of one real cell, with false contacts."""
     whole = lj3dkit.read_contacts(PUBLIC / f"bench/{CELLS[0]}.pairs.gz")
-    for depth, false in [(5, 0), (10, 0), (20, 0), (40, 0), (80, 0), (20, 0.5), (80, 0.5), (80, 0.8)]:
+    for depth, false in [(5, 0), (10, 0), (20, 0), (40, 0), (20, 0.5), (40, 0.5), (40, 0.8)]:
         contacts = whole.split(1000 * depth / len(whole), np.random.default_rng(depth))[0]
         contacts = add_false_contacts(contacts, false / (1 - false)) if false else contacts
-        found = scored(written(contacts), "gm11", "--ploidy 2 --single-copy none -r 400kb", (1, 2, 3))
+        found = scored(written(contacts), "gm11", "--ploidy 2 --single-copy none", (1, 2, 3))
         print(f"{depth},000 real contacts, {false:.0%} of all false: {found}", flush=True)
 
 

@@ -75,7 +75,7 @@ def test_locus_pairs_hold_every_contact_on_the_copies_that_it_may_join(resolutio
 def test_contacts_of_no_weight_change_nothing():
     contacts = laid_out(cell().contacts[::10])
     kept = np.arange(len(contacts)) % 3 > 0
-    start = Hyperspace(blobs=60, replicas=3, full_depth=1, steps=100, polish_steps=20)
+    start = Hyperspace(blobs=60, replicas=3, steps=100, polish_steps=20)
     weighed, dropped = (
         start.fold(each, np.random.default_rng(0))[1] for each in (replace(contacts, weight=kept * 1.0), contacts[kept])
     )
@@ -85,5 +85,15 @@ def test_contacts_of_no_weight_change_nothing():
 @pytest.mark.parametrize("rows", [1, 2, 30])
 def test_a_handful_of_contacts_gives_a_finite_structure(rows):
     contacts = laid_out(cell().contacts[:: 30_000 // rows])
-    start = Hyperspace(blobs=30, replicas=4, full_depth=1e-6, steps=60, polish_steps=20)
+    start = Hyperspace(blobs=30, replicas=4, steps=60, polish_steps=20)
     assert np.isfinite(start.fold(contacts, np.random.default_rng(0))[1]).all()
+
+
+def test_effort_follows_the_resolution_that_was_asked_for(monkeypatch):
+    searches, contacts = [], cell().contacts[::30]
+    search = Hyperspace._search
+    monkeypatch.setattr(Hyperspace, "_search", lambda *given: searches.append(given[2]) or search(*given))
+    for resolution in ("1Mb", "500kb"):
+        quick = {"start.blobs": 40, "start.steps": 30, "start.polish_steps": 0}
+        lj3dkit.fold(contacts, resolution=resolution, models=1, phaser="phases", ploidy=2, parameters=quick)
+    assert searches == [4, 14]

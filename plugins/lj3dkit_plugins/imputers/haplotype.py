@@ -29,8 +29,8 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
     """Shares each contact of a diploid cell among the copies that it may join.
 
     chance(state) ~ prior x votes^trust x (1 + d^2 / reach^2)^-3, where the votes come from phased contacts nearby in
-    the map and d from the present structure. Until there is a structure, the votes alone decide. Contacts
-    without unknown ends are left as they are.
+    the map and d from the present structure. Until there is a structure, the votes alone decide; without phases, the
+    structure alone. Contacts without unknown ends are left as they are.
     """
 
     homologues: float = lj3dkit.parameter(0.003, "Prior odds of a contact between two homologues.", least=1e-9, most=1)
@@ -42,12 +42,12 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
     phased: float = lj3dkit.parameter(
         0.0, "...if at least this share of ends has a phase to vote with.", least=0, most=1
     )
+    evenly: float = lj3dkit.parameter(0.0, "If not, how far short contacts ignore the structure...", least=0, most=1)
+    diagonal: lj3dkit.Size = lj3dkit.parameter(20_000_000, "...which fades over this span.")
     sharpening: float = lj3dkit.parameter(0.0, "Reach shrinks by (100 kb / bin size) to this power.", least=0, most=1)
     smoothing: int = lj3dkit.parameter(
         0, "Passes that smooth the chains, and so a contact's own pull.", least=0, most=99
     )
-    evenly: float = lj3dkit.parameter(0.0, "How far the shortest contacts ignore the structure...", least=0, most=1)
-    diagonal: lj3dkit.Size = lj3dkit.parameter(20_000_000, "...which fades over this span.")
     faintest: float = lj3dkit.parameter(0.05, "Less likely states are not worth a spring.", least=0, most=0.2)
 
     def impute(self, level: lj3dkit.Level) -> lj3dkit.Pairs:
@@ -78,7 +78,7 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
         reach = self.reach * min(1, 100_000 / bins.resolution) ** self.sharpening
         stretch = 1 + tally.pairs.distances(xyz) ** 2 / (reach**2 * bond)
         chance = normalised(tally.before * np.append(stretch**-3, 1)[tally.pair])
-        return chance + tally.even * (normalised(tally.before) - chance) if self.evenly else chance
+        return chance + tally.even * (normalised(tally.before) - chance) if tally.even.any() else chance
 
     def _tally(self, level: lj3dkit.Level) -> Tally:
         return level.once((self, level.bins.resolution), lambda: self._count(level))
@@ -99,7 +99,8 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
         pairs = lj3dkit.Pairs(*lj3dkit.key_ends(key[:-1]), np.ones(len(key) - 1))
         mean_votes = np.array([np.bincount(group, row) for row in voted]) / np.maximum(count, 1e-300)
         leaders = contacts[leader]
-        odds, even = prior(leaders, self.homologues), self.evenly * np.exp(-spans(leaders) / self.diagonal)
+        evenly = self.evenly * (phased_share(contacts) < self.phased)
+        odds, even = prior(leaders, self.homologues), evenly * np.exp(-spans(leaders) / self.diagonal)
         before = odds * mean_votes**self.trust
         return Tally(group, count, odds, mean_votes, before, even, pairs, pair[:-1].reshape(4, -1))
 

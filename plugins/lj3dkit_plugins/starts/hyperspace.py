@@ -34,8 +34,9 @@ class Hyperspace(lj3dkit.Folded):
     blobs: int = parameter(750, "The most pieces of chain that repel each other.", least=2, most=10_000)
     smallest: Size = parameter(2_000_000, "They are no shorter than this...")
     fewest: int = parameter(50, "...unless that leaves fewer than these.", least=2, most=10_000)
-    replicas: int = parameter(14, "The most replicas, if ends are unknown...", least=1, most=1000)
-    full_depth: float = parameter(36.0, "...and fewer, by the square, under this many contacts a bead.", above=0)
+    replicas: int = parameter(14, "Replicas, if ends are unknown...", least=1, most=1000)
+    hurried: Size = parameter(1_000_000, "...but a fold this coarse, or more so, gets fewer...")
+    full_depth: float = parameter(36.0, "...by the square, under this many contacts a bead.", above=0)
     founders: int = parameter(3, "The first replicas, which nothing guides.", least=1)
     confirmed: tuple[float, float] = parameter(
         (0.85, 1.0), "Between these agreements of replicas, doubt of a chromosome falls to none.", least=0, most=2
@@ -84,12 +85,16 @@ class Hyperspace(lj3dkit.Folded):
     def place(self, level: lj3dkit.Level, bond: float, rng: np.random.Generator) -> np.ndarray:
         wanted = level.bins.resolution
         networks = level.once((self, wanted), lambda: self._networks(level.contacts, wanted))
-        xyz = lj3dkit.refined(*self._fold(networks, level.contacts, rng), level.bins)
+        replicas = self.replicas
+        if (level.finest or wanted) >= self.hurried:
+            depth = level.contacts.weighted_count.sum() / len(networks.search.bins)
+            replicas = min(replicas, max(self.founders + 1, int(replicas * (depth / self.full_depth) ** 2)))
+        xyz = lj3dkit.refined(*self._fold(networks, replicas, rng), level.bins)
         return xyz * (self.spacing * len(xyz) ** (1 / 3) / (lj3dkit.radius_of_gyration(xyz) or 1))
 
     def fold(self, laid_out: lj3dkit.Contacts, rng: np.random.Generator) -> tuple[lj3dkit.Bins, np.ndarray]:
         """A coarse structure in no particular unit, on beads that follow from the length of all chains."""
-        return self._fold(self._networks(laid_out), laid_out, rng)
+        return self._fold(self._networks(laid_out), self.replicas, rng)
 
     def _networks(self, laid_out: lj3dkit.Contacts, wanted: int = 0) -> Networks:
         length = sum(chain.end - chain.start for chain in laid_out.chromosomes)
@@ -103,11 +108,7 @@ class Hyperspace(lj3dkit.Folded):
         polish = weave(pairs, 4, self.cis_power[1], self) if self.polish_steps and is_needed else None
         return Networks(weave(widest, 1, self.cis_power[0], self), search, polish)
 
-    def _fold(
-        self, networks: Networks, contacts: lj3dkit.Contacts, rng: np.random.Generator
-    ) -> tuple[lj3dkit.Bins, np.ndarray]:
-        depth = contacts.weighted_count.sum() / len(networks.search.bins)
-        replicas = int(self.replicas * min(1, depth / self.full_depth) ** 2)
+    def _fold(self, networks: Networks, replicas: int, rng: np.random.Generator) -> tuple[lj3dkit.Bins, np.ndarray]:
         if replicas > 1 and len(networks.search.weight):
             xyz = self._search(networks, replicas, rng)
         else:
