@@ -38,7 +38,7 @@ def likelihoods(network: Network, xyz: np.ndarray, reach: float) -> np.ndarray:
     return np.bincount(ends.ravel(), (network.weight[:, None] * np.log(seen[:, None] / possible[ends])).ravel(), chains)
 
 
-class Entry(NamedTuple):
+class Entrant(NamedTuple):
     xyz: np.ndarray
     score: np.ndarray  # per chromosome
     unguided: np.ndarray  # per chromosome
@@ -54,13 +54,15 @@ class Contest:
         self._telling = trans if trans.any() else ~trans
         self._ends = ends[self._telling]
         self._weight = ((network.twin[network.loci] != network.loci) * network.weight[:, None])[self._telling]
-        self.entries: list[Entry] = []
+        self.entries: list[Entrant] = []
         self._alike = np.zeros((0, 0, len(network.bins.names)))  # (entry, entry, chromosome)
 
     def enter(self, xyz: np.ndarray, parents: np.ndarray) -> None:
         sides = 2 * on_second_copy(self.network, xyz, self.reach)[self._telling] - 1
         sides = sides / np.sqrt(self._dot(sides, sides) + 1e-30)[self._ends]
-        self.entries.append(Entry(xyz, likelihoods(self.network, xyz, self.judging_reach), parents == NO_PARENT, sides))
+        self.entries.append(
+            Entrant(xyz, likelihoods(self.network, xyz, self.judging_reach), parents == NO_PARENT, sides)
+        )
         self._alike = np.pad(self._alike, ((0, 1), (0, 1), (0, 0)))
         self._alike[-1] = self._alike[:, -1] = [np.abs(self._dot(sides, entry.sides)) for entry in self.entries]
 
