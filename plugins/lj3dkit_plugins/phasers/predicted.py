@@ -103,7 +103,8 @@ class PredictedCopies(GivenPhases):
 
     def _single_by_contacts(self, trials: Trials, doubtful: np.ndarray) -> tuple[tuple[str, ...], list[str]]:
         """Which of the `doubtful` chromosomes have one copy, and a note on each that was tested."""
-        coverage, longest, single, notes = trials.coverage(), trials.longest, [], []
+        coverage, longest, notes = trials.coverage(), trials.longest, []
+        single: list[str] = []
         low = np.flatnonzero(doubtful & (coverage < self.low))
         for index in low[np.argsort(-trials.lengths[low])].tolist():
             name, evidence = trials.contacts.names[index], f"it has {coverage[index]:.0%} of the usual coverage"
