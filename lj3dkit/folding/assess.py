@@ -9,13 +9,11 @@ import numpy as np
 
 from lj3dkit.analysis.fit import contacts_satisfied, frequency_spearman
 from lj3dkit.analysis.scores import Evidence, score_numbers
-from lj3dkit.capabilities import Constraint, can
-from lj3dkit.contacts import Contacts, Pairs
+from lj3dkit.contacts import Contacts
 from lj3dkit.folding.build import Built
-from lj3dkit.folding.islands import islands
 from lj3dkit.folding.layout import Layout, accuracy_note, infer_haplotypes, lone_haplotypes
 from lj3dkit.folding.select import as_ensemble
-from lj3dkit.folding.units import VOLUME_UNIT, in_volume_unit
+from lj3dkit.folding.units import VOLUME_UNIT, volume_scale
 from lj3dkit.folding.verdict import judge_cell, judge_population
 from lj3dkit.result import Haplotypes
 from lj3dkit.structure import Ensemble
@@ -33,11 +31,11 @@ class Assessed:
 
 def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, Any], consensus: bool) -> Assessed:
     problem, model, bins = built.problem, built.models[selected], built.problem.bins
-    layout, fit = infer_haplotypes(layout, problem, model.xyz), problem.figures(model.xyz)
+    layout, fit, ensemble = infer_haplotypes(layout, problem, model.xyz), problem.figures(model.xyz), _in_unit(built)
     contacts, copies = layout.contacts, layout.copies
     as_folded = contacts is problem.contacts and contacts.weight is None
     pairs = problem.counts if as_folded else replace(contacts, weight=None).binned(bins)
-    ensemble, values = _in_unit(built, pairs), {"support": pairs.per_bead(len(bins))}
+    values = {"support": pairs.per_bead(len(bins))}
     if consensus:
         correlation = frequency_spearman(pairs, ensemble.xyz[selected])
         summary, uncertainty = judge_population(ensemble, selected, values["support"], built, correlation)
@@ -83,14 +81,12 @@ def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, A
     return Assessed(replace(ensemble, values=values), contacts, haplotypes, summary, tuple(notes))
 
 
-def _in_unit(built: Built, pairs: Pairs) -> Ensemble:
-    ensemble, problem = as_ensemble(built.models), built.problem
-    if problem.recipe.method.unit == "volume":
-        held = any(can(part.plugin, Constraint) for part in problem.recipe.components)
-        groups = [np.arange(len(ensemble.bins))] if held else islands(ensemble.bins, pairs)
-        sized = [in_volume_unit(ensemble.bins, model, groups) for model in ensemble.xyz]
+def _in_unit(built: Built) -> Ensemble:
+    ensemble = as_ensemble(built.models)
+    if built.problem.recipe.method.unit == "volume":
+        sized = [(model - model.mean(axis=0)) * volume_scale(ensemble.bins, model) for model in ensemble.xyz]
         return replace(ensemble, xyz=np.stack(sized), unit=VOLUME_UNIT)
-    unit, length = problem.unit
+    unit, length = built.problem.unit
     return replace(ensemble, xyz=ensemble.xyz / length, unit=unit)
 
 

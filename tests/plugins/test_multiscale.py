@@ -69,16 +69,17 @@ def test_size_does_not_depend_on_depth_or_resolution(cell):
 
 def test_the_unit_is_the_volume_of_a_megabase():
     cube = np.random.default_rng(0).uniform(0, 300, (8000, 3))
-    assert 300 * volume_scale(1000, cube) == pytest.approx(10, rel=0.12)
+    bins = lj3dkit.Bins.regular([lj3dkit.Chromosome("c", 1000 * 10**6)], 125_000)
+    assert 300 * volume_scale(bins, cube) == pytest.approx(10, rel=0.12)
 
 
 def test_chromosomes_without_trans_contacts_keep_their_size_and_lie_side_by_side(cell):
     cis = cell[1][cell[1].chrom1 == cell[1].chrom2]
     structure = fold(cis).structure
     chains = [structure.xyz[chain] for chain in structure.bins.slices]
-    balls = 0.6**0.5 * np.cbrt([0.2 * len(chain) * 3 / (4 * np.pi) for chain in chains])  # no shape is more compact
+    balls = 0.6**0.5 * np.cbrt([0.2 * len(chain) * 3 / (4 * np.pi) for chain in chains])  # of the same volume
     sizes = np.array([lj3dkit.radius_of_gyration(chain) for chain in chains])
-    assert (0.8 * balls < sizes).all() and (sizes < 2 * balls).all()
+    assert (balls / 1.5 < sizes).all() and (sizes < 1.5 * balls).all()
     gaps = pdist([chain.mean(axis=0) for chain in chains])
     assert 2 * sizes.min() < gaps.min() < gaps.max() < 6 * sizes.max()
 

@@ -7,7 +7,7 @@ import lj3dkit
 
 # Known phases settle the coarse levels by themselves, so those need no folded start. Chances need no true volumes.
 BY_VOTES = {"imputer.phased": 0, "imputer.reach": 2.5, "imputer.sharpening": 0, "imputer.smoothing": 0}
-BY_VOTES |= {"crowding.fewest": 0, "crowding.detection": 0}
+BY_VOTES |= {"crowding.fewest": 0, "crowding.detection": 0, "schedule.gather": False}
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import numpy as np
 import lj3dkit
 from lj3dkit import Model, Problem, Size, parameter
 from lj3dkit_plugins.homologues import phased_share
+from lj3dkit_plugins.islands import islands, side_by_side
 
 COOLING_STAGES = 6  # points of the trace
 
@@ -42,6 +43,7 @@ class Multilevel:
     rate: float = parameter(1.3, "A step, over that which would balance a bead's forces.", above=0, most=2)
     momentum: float = parameter(0.87, "The share of a step that carries over to the next.", least=0, most=0.999)
     longest_step: float = parameter(4.0, "In lattice units; keeps steep walls from throwing beads.", above=0, most=100)
+    gather: bool = parameter(False, "Chains that no contact joins end side by side, unless a constraint places them.")
 
     def build(self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
         levels, skipped = self._levels(problem), 0
@@ -88,6 +90,8 @@ class Multilevel:
         xyz = model.xyz
         if self.steps and not obstacle:
             xyz = self._relax(problem, xyz, np.ones(steps), round(self.averaged * steps), rng)
+        if self.gather and level.bins.resolution == problem.unimputed.finest and not _is_constrained(problem):
+            xyz = side_by_side(xyz, islands(level.bins, problem.level.pairs))
         energy = problem.energy(xyz)
         return replace(model, xyz=xyz, energy=energy, trace=[*model.trace, (model.bins.resolution, 0, energy, 1)])
 
@@ -106,6 +110,10 @@ class Multilevel:
                 attempted, accepted = replica.sweep(temperatures, sample)
                 trace.append((model.bins.resolution, temperatures[-1], replica.energy(), accepted / attempted))
         return replace(model, xyz=replica.mean_positions(), trace=trace)
+
+
+def _is_constrained(problem: Problem) -> bool:
+    return any(isinstance(part.plugin, lj3dkit.Constraint) for part in problem.recipe.components)
 
 
 def _has_own_samplers(problem: Problem) -> bool:

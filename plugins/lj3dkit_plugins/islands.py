@@ -2,19 +2,18 @@
 
 import numpy as np
 
-from lj3dkit.analysis.superposition import radius_of_gyration
-from lj3dkit.contacts import Pairs
-from lj3dkit.genome import Bins
+from lj3dkit import Bins, Pairs, radius_of_gyration
 
 BALL = (5 / 3) ** 0.5  # the radius of an even ball, in radii of gyration
+JOINED = 0.5  # the least weight between two chains; unlikely haplotypes and false contacts have less
 DIRECTIONS = 64
 MOST_OBSTACLES = 200  # later islands are scraps, which may overlap each other
 
 
 def islands(bins: Bins, pairs: Pairs) -> list[np.ndarray]:
     """The beads of each set of chains that the pairs of beads join, largest first."""
-    ends = np.unique(bins.chain[pairs.first].astype(np.int64) * len(bins.names) + bins.chain[pairs.second])
-    one, other = np.divmod(ends, len(bins.names))
+    links = Pairs.summed(bins.chain[pairs.first], bins.chain[pairs.second], np.abs(pairs.weight))
+    one, other = links.first[links.weight >= JOINED], links.second[links.weight >= JOINED]
     label = np.arange(len(bins.names))
     # SciPy's graph routines take longer to import than a small cell takes to fold.
     while (label[one] != label[other]).any():
@@ -26,6 +25,8 @@ def islands(bins: Bins, pairs: Pairs) -> list[np.ndarray]:
 
 def side_by_side(xyz: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     """Move each island, as a ball, from outside towards the first until it touches one that is there already."""
+    if len(groups) == 1:
+        return xyz
     rays = np.random.default_rng(0).normal(size=(DIRECTIONS, 3))
     rays /= np.linalg.norm(rays, axis=1, keepdims=True)
     radii, centres = np.array([BALL * radius_of_gyration(xyz[beads]) for beads in groups]), np.zeros((len(groups), 3))
