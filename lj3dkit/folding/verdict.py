@@ -9,7 +9,7 @@ from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rm
 from lj3dkit.folding.build import Built
 from lj3dkit.folding.findings import FEWEST_HELD, Symptoms, diagnose
 from lj3dkit.folding.layout import Layout
-from lj3dkit.folding.prediction import is_distant, predict, usual_error
+from lj3dkit.folding.prediction import distant_density, is_distant, predict, usual_error
 from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement
 from lj3dkit.structure import Ensemble, refined
 from lj3dkit.summary import Summary, Verdict
@@ -27,6 +27,7 @@ OF_A_POPULATION = {
     Verdict.PARTLY: "so trust its outline, and details only where uncertainty is low",
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
+DENSE = 6  # distant contacts a span: with fewer, folds can agree on an outline that more contacts would change
 UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
 WEAKEST = -0.25  # Spearman's r between frequency and distance
 ALONE = "one model cannot be checked against another; use --models 2 or more"
@@ -49,6 +50,8 @@ def judge_cell(
         distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
         uncertainty = agreement.per_bead(support, distant) * error * radius_of_gyration(ensemble.xyz[selected])
         verdict = _within(CELL_LIMITS, error)
+        if verdict == Verdict.WELL and distant_density(placed) < DENSE:
+            verdict = Verdict.PARTLY
         reason = f"the model should lie about {error:.2f} radii of gyration from the truth"
     elif len(ensemble) > 1:
         verdict, reason = Verdict.POORLY, "half of the contacts cannot be folded"
