@@ -124,9 +124,9 @@ def _junctions(cell: Symptoms) -> str | None:
     if not (found := find_junctions(contacts, distant_span(contacts))):
         return None
     places = [f"{a}:{x / 1e6:.1f} Mb to {b}:{y / 1e6:.1f} Mb ({count:,} contacts)" for a, x, b, y, count in found]
-    listed = ", ".join(places[:MOST_NAMED]) + (f" and {len(places) - MOST_NAMED} more" * (len(places) > MOST_NAMED))
+    where = listed(places)
     return (
-        f"contacts join {listed} like a bond, as a translocation or a wrong assembly would; the model keeps the chains"
+        f"contacts join {where} like a bond, as a translocation or a wrong assembly would; the model keeps the chains"
     )
 
 
@@ -189,3 +189,7 @@ def diagnose(cell: Symptoms) -> list[tuple[Finding, Verdict]]:
         if cause not in found and (text := check(cell)):
             found[cause] = Finding(name=cause, text=text), Verdict.WELL
     return [*found.values()]
+
+
+def listed(names: list[str]) -> str:
+    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)

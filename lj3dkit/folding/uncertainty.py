@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lj3dkit.analysis.superposition import normalised, superpose
+from lj3dkit.analysis.superposition import normalised, radius_of_gyration, superpose
 from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
@@ -13,6 +13,7 @@ OF_THE_MODEL = (2.32, 0.25, 0.66, 0.46, 0.97, 0.11)
 OF_A_BEAD = (1.0, 2.16, 0.85, 0.25, 0.17)
 MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
+STRAY = 0.02  # of the mean bead's contacts: a chain with fewer, such as a Y of mismapped reads, is not judged
 CHAIN_SUPPORT = 0.2  # what its chain does for a bead, as a share of the mean bead's contacts
 
 
@@ -23,16 +24,19 @@ class Agreement:
     bins: Bins
     replicates: np.ndarray  # (models - 1, beads): from the selected model to each other one
     halves: np.ndarray  # (2, beads): from it to the fold of each half of the contacts
+    judged: np.ndarray  # the beads of all but stray chains
 
     @classmethod
-    def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure]) -> "Agreement":
+    def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure], support: np.ndarray) -> "Agreement":
         bins, model = ensemble.bins, normalised(ensemble.xyz[selected])
+        judged = np.flatnonzero(~stray_chains(bins, support)[bins.chain])
+        model = model / (radius_of_gyration(model[judged]) or 1)
         others = np.delete(ensemble.xyz[:MOST_COMPARED], min(selected, MOST_COMPARED - 1), axis=0)
-        replicates = np.stack([_squared(superpose(other, model) - model) for other in others])
+        replicates = np.stack([_squared(superpose(other, model, judged) - model) for other in others])
         # A coarse fold lacks the model's detail, which is no disagreement.
-        outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model)
-        strayed = [_squared(superpose(refined(half.bins, half.xyz, bins), outline) - outline) for half in halves]
-        return cls(bins, replicates, np.stack(strayed))
+        outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model, judged)
+        placed = [superpose(refined(half.bins, half.xyz, bins), outline, judged) for half in halves]
+        return cls(bins, replicates, np.stack([_squared(half - outline) for half in placed]), judged)
 
     def error(self, prediction_error: float, false_share: float, unphased: int) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
@@ -41,12 +45,13 @@ class Agreement:
     def per_bead(self, support: np.ndarray, distant: np.ndarray) -> np.ndarray:
         """Each bead's error over the model's, given its contacts and those of them that are distant."""
         variance = np.dot(OF_A_BEAD, self.bead_terms(support, distant))
-        return np.sqrt(variance / variance.mean())
+        return np.sqrt(variance / variance[self.judged].mean())
 
     def model_terms(self, prediction_error: float, false_share: float, unphased: int) -> list[float]:
         """`unphased` counts the chromosomes whose two copies no phase tells apart."""
         # One replicate or half may misfold where the model has not.
-        replicate, half = float(np.median(self.replicates.mean(axis=1))), self.halves.mean(axis=1).min()
+        replicate = float(np.median(self.replicates[:, self.judged].mean(axis=1)))
+        half = self.halves[:, self.judged].mean(axis=1).min()
         return [
             self._bead_size,
             replicate,
@@ -78,6 +83,11 @@ class Agreement:
         first = np.maximum(bead - reach, self.bins.offsets[chain])
         last = np.minimum(bead + reach + 1, self.bins.offsets[chain + 1])
         return (total[last] - total[first]) / (last - first)
+
+
+def stray_chains(bins: Bins, support: np.ndarray) -> np.ndarray:
+    """Per chain, whether it has next to no contacts. It lies anywhere, which says nothing about the others."""
+    return np.bincount(bins.chain, support) < STRAY * support.mean() * np.diff(bins.offsets)
 
 
 def _blurred(model: Structure, coarse: Bins) -> np.ndarray:

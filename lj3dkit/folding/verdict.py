@@ -7,10 +7,10 @@ import numpy as np
 
 from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rmsd, superpose
 from lj3dkit.folding.build import Built
-from lj3dkit.folding.findings import FEWEST_HELD, Symptoms, diagnose
+from lj3dkit.folding.findings import FEWEST_HELD, Symptoms, diagnose, listed
 from lj3dkit.folding.layout import Layout
 from lj3dkit.folding.prediction import distant_density, is_distant, predict, usual_error
-from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement
+from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement, stray_chains
 from lj3dkit.structure import Ensemble, refined
 from lj3dkit.summary import Summary, Verdict
 
@@ -44,15 +44,18 @@ def judge_cell(
         if held_out := predict([(half.structure, half.unseen, half.seen) for half in built.halves]):
             misfit = held_out.error / usual_error(folded, halves[0].bins)
             summary |= Summary(prediction_error=held_out.error, misfit=misfit)
-        agreement = Agreement.of(ensemble, selected, halves)
+        agreement = Agreement.of(ensemble, selected, halves, support)
         predicted, false_share = held_out.error if held_out else UNTESTED, cleaning.get("false_share") or 0
         error = summary["expected_error"] = agreement.error(predicted, false_share, len(layout.copies.arbitrary))
         distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
-        uncertainty = agreement.per_bead(support, distant) * error * radius_of_gyration(ensemble.xyz[selected])
+        size = radius_of_gyration(ensemble.xyz[selected, agreement.judged])
+        uncertainty = agreement.per_bead(support, distant) * error * size
         verdict = _within(CELL_LIMITS, error)
         if verdict == Verdict.WELL and distant_density(placed) < DENSE:
             verdict = Verdict.PARTLY
         reason = f"the model should lie about {error:.2f} radii of gyration from the truth"
+        if strays := np.array(bins.names)[stray_chains(bins, support)].tolist():
+            reason = f"but for {listed(strays)}, with next to no contacts, {reason}"
     elif len(ensemble) > 1:
         verdict, reason = Verdict.POORLY, "half of the contacts cannot be folded"
         uncertainty = _spread(ensemble, selected, support)

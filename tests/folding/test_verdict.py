@@ -170,3 +170,12 @@ def test_any_small_cell_gets_finite_figures(chromosomes, length, depth, ploidy):
     assert json.loads(json.dumps(result.summary, allow_nan=False))["verdict"] in (WELL, PARTLY, POORLY)
     assert np.isfinite(result.structure.values["uncertainty"]).all()
     assert depth > 3 or result.summary["verdict"] == POORLY
+
+
+def test_a_chromosome_of_stray_reads_does_not_spoil_the_verdict(cell):
+    contacts, last = cell[1], len(cell[1].names) - 1
+    on_last = (contacts.chrom1 == last) | (contacts.chrom2 == last)
+    on_last[np.flatnonzero(contacts.chrom1 == last)[0]] = False
+    with_stray, without = fold(contacts[~on_last], **QUICK), fold(contacts, chrom=contacts.names[:-1], **QUICK)
+    assert with_stray.summary["expected_error"] == pytest.approx(without.summary["expected_error"], rel=0.3)
+    assert f"but for {contacts.names[last]}" in with_stray.summary["verdict_reason"]
