@@ -13,16 +13,16 @@ CHECKED = bool(os.environ.get("LJ3DKIT_BOUNDSCHECK"))
 
 extensions = [
     Extension(".".join(source.relative_to(root).with_suffix("").parts), [str(source)], extra_compile_args=FLAGS)
-    for root, package in ((".", "lj3dkit"), ("plugins", "lj3dkit_plugins"))
+    for root, package in (("src", "lj3dkit"), ("plugins", "lj3dkit_plugins"))
     for source in sorted(Path(root, package).rglob("*.pyx"))
 ]
 setup(
-    packages=find_namespace_packages(include=["lj3dkit", "lj3dkit.*"], exclude=["*.__pycache__"])
-    + find_packages("plugins"),
-    package_dir={"lj3dkit": "lj3dkit", "lj3dkit_plugins": "plugins/lj3dkit_plugins"},
+    packages=find_namespace_packages("src", exclude=["*.__pycache__"]) + find_packages("plugins"),
+    package_dir={"lj3dkit": "src/lj3dkit", "lj3dkit_plugins": "plugins/lj3dkit_plugins"},
     ext_modules=cythonize(
         extensions,
         build_dir="build/cython",
+        include_path=["src"],
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,
