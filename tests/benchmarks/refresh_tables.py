@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 for folder in map(Path, sys.argv[1:]):
-    suite = Path(json.loads((folder / "bench.json").read_text())["suite"]).stem
+    suite = Path(json.loads((folder / "bench.json").read_text())["settings"]).stem
     opening, closing = f"<!-- results of bench {suite} -->\n", "<!-- end of results -->"
     for page in (Path(__file__).parents[2] / "docs").glob("*.md"):
         before, found, rest = page.read_text().partition(opening)
