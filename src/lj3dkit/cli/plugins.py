@@ -60,7 +60,7 @@ def new(kind: str, name: str, output: str | None) -> None:
     """Write a working plugin, as a package with tests.
 
     KIND is method, reader, filter, phaser, start, schedule, imputer, energy, constraint, sampler, compiled-sampler,
-    selector or score.
+    selector, score or feature.
     """
     from lj3dkit.authoring.scaffold import new_package
 
