@@ -4,9 +4,9 @@ import hashlib
 import pkgutil
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
@@ -20,7 +20,7 @@ from lj3dkit import hookspecs
 from lj3dkit.errors import InputError, PluginError, blame
 from lj3dkit.kinds import KINDS, LISTS, ROLES
 from lj3dkit.method import Method, Part
-from lj3dkit.parameters import refuse_unknown, unknown
+from lj3dkit.parameters import default_of, refuse_unknown, unknown
 
 BUILT_IN = "lj3dkit"  # the origin of our own plugins
 
@@ -96,6 +96,14 @@ class Registry:
         if name not in self.entries[kind]:
             raise self.missing(kind, name, self.entries[kind])
         return self.entries[kind][name]
+
+    def usable(self, kind: str, tuned: Collection[str]) -> list[Entry]:
+        """The built-in plugins and then the others, less those that need a parameter and are not among `tuned`."""
+        return [
+            entry
+            for entry in sorted(self.entries[kind].values(), key=lambda entry: (entry.origin != BUILT_IN, entry.name))
+            if entry.name in tuned or all(default_of(item) is not MISSING for item in fields(entry.thing) if item.init)
+        ]
 
     def default_method(self, sample: str) -> str:
         """The first method that is the default for a `cell`, or for a `population`."""

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
 import lj3dkit
+from lj3dkit.reading import listed
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,8 @@ class Covered:
     def clean(self, contacts: lj3dkit.Contacts) -> lj3dkit.Cleaned:
         covered = contacts.covered(self.share, self.ends)
         cut = [f"{c.name}:{c.start:,}-{c.end:,}" for c in covered.chromosomes if c not in contacts.chromosomes]
-        listed = ", ".join(cut[:3]) + (f" and {len(cut) - 3:,} more" if len(cut) > 3 else "")
-        return lj3dkit.Cleaned(covered, notes=(f"Only what the contacts cover is folded: {listed}.",) * bool(cut))
+        note = f"Only what the contacts cover is folded: {listed(cut, 3)}."
+        return lj3dkit.Cleaned(covered, notes=(note,) * bool(cut))
 
 
 @lj3dkit.hookimpl

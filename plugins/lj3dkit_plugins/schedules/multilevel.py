@@ -90,7 +90,7 @@ class Multilevel:
         xyz = model.xyz
         if self.steps and not obstacle:
             xyz = self._relax(problem, xyz, np.ones(steps), round(self.averaged * steps), rng)
-        if self.gather and level.bins.resolution == problem.unimputed.finest and not _is_constrained(problem):
+        if self.gather and level.bins.resolution == problem.unimputed.finest and not problem.is_constrained:
             xyz = side_by_side(xyz, islands(level.bins, problem.level.pairs))
         energy = problem.energy(xyz)
         return replace(model, xyz=xyz, energy=energy, trace=[*model.trace, (model.bins.resolution, 0, energy, 1)])
@@ -110,10 +110,6 @@ class Multilevel:
                 attempted, accepted = replica.sweep(temperatures, sample)
                 trace.append((model.bins.resolution, temperatures[-1], replica.energy(), accepted / attempted))
         return replace(model, xyz=replica.mean_positions(), trace=trace)
-
-
-def _is_constrained(problem: Problem) -> bool:
-    return any(isinstance(part.plugin, lj3dkit.Constraint) for part in problem.recipe.components)
 
 
 def _has_own_samplers(problem: Problem) -> bool:

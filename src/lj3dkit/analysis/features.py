@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -12,8 +12,8 @@ from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.capabilities import NeedsTrans, PerChain, can
 from lj3dkit.contacts import Pairs
 from lj3dkit.errors import InputError, PluginError, blame
-from lj3dkit.parameters import configure, default_of
-from lj3dkit.registry import BUILT_IN, Registry
+from lj3dkit.parameters import configure
+from lj3dkit.registry import Registry
 from lj3dkit.structure import Structure
 
 _LEAST_SOUGHT = 20  # neighbours; one search then serves most features
@@ -103,11 +103,8 @@ def choose_features(
     for key, value in (parameters or {}).items():
         name, _, parameter = key.partition(".")
         given.setdefault(registry.get("feature", name).name, {})[parameter] = value
-    entries = [registry.get("feature", name) for name in ([names] if isinstance(names, str) else names)] or [
-        entry
-        for entry in sorted(registry.entries["feature"].values(), key=lambda each: (each.origin != BUILT_IN, each.name))
-        if entry.name in given or all(default_of(item) is not MISSING for item in fields(entry.thing) if item.init)
-    ]
+    asked = [registry.get("feature", name) for name in ([names] if isinstance(names, str) else names)]
+    entries = asked or registry.usable("feature", given)
     return {entry.name: configure(entry.thing, given.get(entry.name, {}), entry.owner) for entry in entries}
 
 

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
@@ -12,7 +12,7 @@ from lj3dkit.analysis.loci import Links
 from lj3dkit.analysis.polymer import TrackPoints
 from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.errors import PluginError, blame
-from lj3dkit.parameters import configure, default_of, unknown
+from lj3dkit.parameters import configure, unknown
 from lj3dkit.registry import BUILT_IN, Registry
 from lj3dkit.structure import Structure
 
@@ -64,12 +64,8 @@ def every_score(registry: Registry, parameters: Mapping[str, Any]) -> dict[str, 
         if name not in registry.entries["score"]:
             raise unknown("score", name, registry.entries["score"])
         given.setdefault(name, {})[parameter] = value
-    entries = sorted(registry.entries["score"].values(), key=lambda entry: (entry.origin != BUILT_IN, entry.name))
-    return {
-        entry.name: configure(entry.thing, given.get(entry.name, {}), entry.owner)
-        for entry in entries
-        if entry.name in given or all(default_of(item) is not MISSING for item in fields(entry.thing) if item.init)
-    }
+    entries = registry.usable("score", given)
+    return {entry.name: configure(entry.thing, given.get(entry.name, {}), entry.owner) for entry in entries}
 
 
 def apply_scores(scores: Mapping[str, Score], evidence: Evidence) -> list[ScoreValue]:

@@ -12,6 +12,7 @@ from lj3dkit.analysis.junctions import find_junctions
 from lj3dkit.contacts import Contacts
 from lj3dkit.copies import Copies, on_copies
 from lj3dkit.folding.prediction import Prediction, distant_density, distant_span, is_distant
+from lj3dkit.io.tracks import listed
 from lj3dkit.summary import Cause, Finding, Verdict
 
 FEWEST_HELD = 10  # fewer points always superpose well
@@ -124,7 +125,7 @@ def _junctions(cell: Symptoms) -> str | None:
     if not (found := find_junctions(contacts, distant_span(contacts))):
         return None
     places = [f"{a}:{x / 1e6:.1f} Mb to {b}:{y / 1e6:.1f} Mb ({count:,} contacts)" for a, x, b, y, count in found]
-    where = listed(places)
+    where = listed(places, MOST_NAMED)
     return (
         f"contacts join {where} like a bond, as a translocation or a wrong assembly would; the model keeps the chains"
     )
@@ -189,7 +190,3 @@ def diagnose(cell: Symptoms) -> list[tuple[Finding, Verdict]]:
         if cause not in found and (text := check(cell)):
             found[cause] = Finding(name=cause, text=text), Verdict.WELL
     return [*found.values()]
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(names[:MOST_NAMED]) + f" and {len(names) - MOST_NAMED} more" * (len(names) > MOST_NAMED)

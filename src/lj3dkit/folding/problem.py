@@ -132,6 +132,10 @@ class Problem:
     def starts_folded(self) -> bool:
         return can(self._needed("start")[0].plugin, Folded)
 
+    @property
+    def is_constrained(self) -> bool:
+        return any(can(part.plugin, Constraint) for part in self.recipe.components)
+
     def start(self, rng: np.random.Generator, bond: float = 8) -> np.ndarray:
         """First positions from the recipe's start, with bonds up to about `bond` long."""
         start, level = self._needed("start")[0], self.level

@@ -29,7 +29,7 @@ class Agreement:
     @classmethod
     def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure], support: np.ndarray) -> "Agreement":
         bins, model = ensemble.bins, normalised(ensemble.xyz[selected])
-        judged = np.flatnonzero(~stray_chains(bins, support)[bins.chain])
+        judged = np.flatnonzero(~_stray_chains(bins, support)[bins.chain])
         model = model / (radius_of_gyration(model[judged]) or 1)
         others = np.delete(ensemble.xyz[:MOST_COMPARED], min(selected, MOST_COMPARED - 1), axis=0)
         replicates = np.stack([_squared(superpose(other, model, judged) - model) for other in others])
@@ -37,6 +37,11 @@ class Agreement:
         outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model, judged)
         placed = [superpose(refined(half.bins, half.xyz, bins), outline, judged) for half in halves]
         return cls(bins, replicates, np.stack([_squared(half - outline) for half in placed]), judged)
+
+    @property
+    def strays(self) -> list[str]:
+        """The chains that are not judged."""
+        return np.delete(self.bins.names, self.bins.chain[self.judged]).tolist()
 
     def error(self, prediction_error: float, false_share: float, unphased: int) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
@@ -85,7 +90,7 @@ class Agreement:
         return (total[last] - total[first]) / (last - first)
 
 
-def stray_chains(bins: Bins, support: np.ndarray) -> np.ndarray:
+def _stray_chains(bins: Bins, support: np.ndarray) -> np.ndarray:
     """Per chain, whether it has next to no contacts. It lies anywhere, which says nothing about the others."""
     return np.bincount(bins.chain, support) < STRAY * support.mean() * np.diff(bins.offsets)
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rmsd, superpose
 from lj3dkit.folding.build import Built
-from lj3dkit.folding.findings import FEWEST_HELD, Symptoms, diagnose, listed
+from lj3dkit.folding.findings import FEWEST_HELD, MOST_NAMED, Symptoms, diagnose
 from lj3dkit.folding.layout import Layout
 from lj3dkit.folding.prediction import distant_density, is_distant, predict, usual_error
-from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement, stray_chains
+from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement
+from lj3dkit.io.tracks import listed
 from lj3dkit.structure import Ensemble, refined
 from lj3dkit.summary import Summary, Verdict
 
@@ -54,8 +55,8 @@ def judge_cell(
         if verdict == Verdict.WELL and distant_density(placed) < DENSE:
             verdict = Verdict.PARTLY
         reason = f"the model should lie about {error:.2f} radii of gyration from the truth"
-        if strays := np.array(bins.names)[stray_chains(bins, support)].tolist():
-            reason = f"but for {listed(strays)}, with next to no contacts, {reason}"
+        if strays := agreement.strays:
+            reason = f"but for {listed(strays, MOST_NAMED)}, with next to no contacts, {reason}"
     elif len(ensemble) > 1:
         verdict, reason = Verdict.POORLY, "half of the contacts cannot be folded"
         uncertainty = _spread(ensemble, selected, support)

@@ -11,6 +11,7 @@ import pandas as pd
 from lj3dkit import InputError, Specimen, load_result
 from lj3dkit.batch.run import COLUMNS
 from lj3dkit.batch.sheets import Barcodes, typed
+from lj3dkit.io.contacts.layouts import plain_name
 from lj3dkit.io.tables import read_columns
 from lj3dkit.io.tracks import listed
 from lj3dkit.parameters import unknown
@@ -64,8 +65,8 @@ def cell_table(cells: dict[str, list[Any]]) -> pd.DataFrame:
 
 def column_of(table: pd.DataFrame, title: str) -> pd.Series:
     """By its title, in any case and spacing."""
-    plain = {re.sub(r"[\W_]", "", name.lower()): name for name in table.columns}
-    found = title if title in table.columns else plain.get(re.sub(r"[\W_]", "", title.lower()))
+    plain = {plain_name(name): name for name in table.columns}
+    found = title if title in table.columns else plain.get(plain_name(title))
     if found is None:
         raise InputError(f"{unknown('column', title, table.columns)}; --sheet adds those of a sample sheet")
     return table[found]
