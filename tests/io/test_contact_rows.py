@@ -10,7 +10,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lj3dkit import Chromosome, InputError, ReadOptions
-from lj3dkit.genome import name_key
 from lj3dkit.io.contacts import assemblies, collect, parser, read_contacts, spill
 from lj3dkit.reading import Stream
 
@@ -124,11 +123,18 @@ def test_sizes_given_later_rank_as_if_given_at_once(read, tmp_path, header, firs
 def test_assemblies_match_bioframe():
     import bioframe
 
-    for name in assemblies.known_assemblies():
-        expected = {name_key(chrom): size for chrom, size in bioframe.assembly_info(name).chromsizes.items()}
-        assert expected.items() <= assemblies.assembly_sizes(name).items()
+    for name in assemblies.known_assemblies().keys() - {"danRer11"}:  # bioframe 0.8 gives it danRer10's chromosomes
+        about, size_of = (
+            bioframe.assembly_info(name),
+            assemblies.size_sources(Stream(), ReadOptions(assembly=name))[name],
+        )
+        for alias, chrom in [*zip(about.chromnames, about.chromnames, strict=True), *about.alias_dict.items()]:
+            assert size_of(alias) == about.chromsizes[chrom], (name, alias)
+        for chrom, base in assemblies.assembly_column(name, "centromeres").items():
+            assert about.cytobands.query(f"chrom == '{chrom}' and stain == 'acen'")["end"].min() == int(base)
+    assert sum(assemblies.assembly_sizes("GRCz11").values()) == 1_345_118_429
     size_of = assemblies.size_sources(Stream(), ReadOptions(assembly="GRCh38"))["GRCh38"]
-    assert [size_of(name) for name in ("NC_000001.11", "chrEBV", "MT", "x9")] == [248_956_422, 171_823, 16_569, None]
+    assert [size_of(name) for name in ("NC_000001.11", "MT", "x9")] == [248_956_422, 16_569, None]
 
 
 def test_scaffolds(read):

@@ -217,6 +217,11 @@ def test_parquet(tmp_path):
     frame[["pos1"]].to_parquet(tmp_path / "other")
     with pytest.raises(InputError, match="has the columns pos1; it needs"):
         read_contacts(tmp_path / "other")
+    whole = (tmp_path / "plain").read_bytes()
+    for damaged in (whole[:900], whole[:8] + bytes(900) + whole[908:], whole[:-300] + bytes(292) + whole[-8:]):
+        (tmp_path / "damaged").write_bytes(damaged)
+        with pytest.raises(InputError, match="not a readable Parquet file"):
+            read_contacts(tmp_path / "damaged", cell="b")
 
 
 def test_compressed_coolers_and_their_cells(saved, tmp_path):

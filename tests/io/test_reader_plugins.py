@@ -95,6 +95,6 @@ def test_the_kit_finds_a_readers_faults(sniff, message):
 def test_finding_the_readers_imports_no_heavy_library():
     script = (
         "import sys; from lj3dkit.registry import Registry; assert Registry().entries['reader'];"
-        "print(*{'pyarrow', 'cooler', 'h5py', 'hictkpy', 'pandas'} & set(sys.modules))"
+        "print(*{'arro3', 'cooler', 'h5py', 'hictkpy', 'pandas'} & set(sys.modules))"
     )
     assert not subprocess.check_output([sys.executable, "-c", script]).strip()

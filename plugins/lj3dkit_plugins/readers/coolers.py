@@ -30,8 +30,6 @@ class Cool:
             return sorted(root.get("cells", ()))
 
     def stream(self, file: ContactFile) -> Stream:
-        import cooler
-
         with _hdf5(file) as root:
             if "cells" in root and (file.options.pool or file.is_compressed) and not (file.options.cell or file.group):
                 return reading.labelled((cell, self.stream(_at_cell(file, cell))) for cell in sorted(root["cells"]))
@@ -39,10 +37,9 @@ class Cool:
                 raise InputError(f"{file.path} has no map at {file.group!r}; it has {listed(_coolers(root), 20)}")
             format = "scool" if "cells" in root else "cool" if "pixels" in root else "mcool"
             group = root[file.group or (_choose_cell if "cells" in root else _choose_map)(file, root)]
-            source = cooler.Cooler(group)
-            sizes = {str(name): int(size) for name, size in source.chromsizes.items()}
-            table = source.bins(convert_enum=False)[["chrom", "start", "end"]][:]
-            bins = reading.Intervals(str(file.path), tuple(sizes), *table.to_numpy(np.int64).T.copy())
+            sizes = _sizes(group)
+            table = {name: group["bins"][name][:].astype(np.int64) for name in ("chrom", "start", "end")}
+            bins = reading.Intervals(str(file.path), tuple(sizes), *table.values())
             # Pixels are sorted by their first bin, so a choice of chromosomes or a region need not read the rest.
             start, end = np.array([file.options.stretch(name) for name in sizes])[bins.chrom].T
             is_chosen, offsets = (bins.end > start) & (bins.start < end), group["indexes/bin1_offset"][:]
@@ -93,8 +90,6 @@ def _choose_cell(file: ContactFile, root: Any) -> str:
 
 
 def _choose_map(file: ContactFile, root: Any) -> str:
-    import cooler
-
     groups = _coolers(root)
     if not groups:
         raise InputError(f"{file.path} is an HDF5 file but not a cooler; convert it to .cool")
@@ -103,7 +98,11 @@ def _choose_map(file: ContactFile, root: Any) -> str:
     levels = {level: group for group in groups if (level := _level(root[group]))}
     if len(levels) < len(groups):
         raise InputError(f"{file.path} holds several maps; choose one as {file.path}::GROUP among {listed(groups, 20)}")
-    return levels[_binary.choose_level(file, list(levels), cooler.Cooler(root[groups[0]]).chromsizes.to_dict())]
+    return levels[_binary.choose_level(file, list(levels), _sizes(root[groups[0]]))]
+
+
+def _sizes(group: Any) -> dict[str, int]:
+    return dict(zip(group["chroms/name"].asstr()[:], group["chroms/length"][:].tolist(), strict=True))
 
 
 def _level(group: Any) -> int | None:
@@ -119,12 +118,10 @@ def _weights(bins: Any, name: str) -> np.ndarray:
 
 
 def _pixels(file: ContactFile, group: str, ranges: list[list[int]], weight: Any) -> Iterator[reading.Pixels]:
-    import cooler
-
     with _hdf5(file) as root:
-        table = cooler.Cooler(root[group]).pixels()[["bin1_id", "bin2_id", "count"]]
+        columns = [root[group]["pixels"][name] for name in ("bin1_id", "bin2_id", "count")]
         for part in (part for start, stop in ranges for part in reading.batch_slices(start, stop, 4 * reading.BATCH)):
-            first, second, count = (column.to_numpy() for _, column in table[part].items())
+            first, second, count = (column[part] for column in columns)
             yield first, second, count if weight is None else count * weight[first] * weight[second], None
 
 

@@ -34,11 +34,14 @@ def distance_rows(ensemble: Ensemble, pairs: Sequence[LocusPair], within: float 
 
 
 def write_map(ensemble: Ensemble, path: Path, within: float | None, overwrite: bool) -> None:
-    import pyarrow as pa
-    from pyarrow import csv
+    from arro3.core import Array, DataType, Table
+    from arro3.io import write_csv
 
     pairs, bins = contact_probabilities(ensemble, within), ensemble.bins
-    ends = [(pa.array(bins.names).take(bins.chain[b]), bins.start[b], bins.end[b]) for b in (pairs.first, pairs.second)]
-    table = pa.table([*ends[0], *ends[1], pairs.weight.round(4)], names=list("1234567"))
+    names, columns = Array(list(bins.names), DataType.string()), []
+    for beads in (pairs.first, pairs.second):
+        chain, start, end = (Array.from_numpy(values[beads]) for values in (bins.chain, bins.start, bins.end))
+        columns += [names.take(chain), start, end]
+    table = Table.from_arrays([*columns, Array.from_numpy(pairs.weight.round(4))], names=list("1234567"))
     with atomic_file(path, overwrite) as scratch:
-        csv.write_csv(table, scratch, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style="none"))
+        write_csv(table, scratch, header=False, delimiter="\t")

@@ -9,7 +9,7 @@ from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.genome import COPY_SUFFIXES, Bins, Chromosome, name_key
 from lj3dkit.io.contacts import ReadOptions
-from lj3dkit.io.contacts.assemblies import find_assembly
+from lj3dkit.io.contacts.assemblies import assembly_column, find_assembly
 from lj3dkit.simulation.nucleus import grow_nucleus
 from lj3dkit.simulation.sampling import draw_contacts
 from lj3dkit.sizes import parse_size
@@ -82,12 +82,11 @@ def _karyotype(count: int, longest: int) -> list[Chromosome]:
 
 
 def _assembled(assembly: str) -> list[Chromosome]:
-    from bioframe import assembly_info
-
-    if (known := find_assembly(assembly)) is None:
+    """Its whole chromosomes. dm3 lists their heterochromatin apart."""
+    if find_assembly(assembly) is None:
         raise InputError(f"unknown assembly {assembly!r}; give one such as hg38 or mm10")
-    sizes = assembly_info(known).chromsizes
-    return [Chromosome(name, int(size)) for name, size in sizes.items() if not ReadOptions().leaves_out(name)]
+    sizes, leaves_out = assembly_column(assembly, "sizes"), ReadOptions().leaves_out
+    return [Chromosome(name, int(size)) for name, size in sizes.items() if not (leaves_out(name) or "Het" in name)]
 
 
 def _copy_suffixes(name: str, ploidy: int, sex: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size, parse_size
 from lj3dkit.study.cells import UNIT, cell_table, groups_of, load_specimen, read_cells
-from lj3dkit.study.storage import FILE, open_study
+from lj3dkit.study.storage import FILE, from_extra, open_study
 
 MOST_LOCI, MOST_GROUPS = 8_000, 100
 TILE = 256  # HiGlass needs zoom levels until the genome fits in this many bins
@@ -35,6 +36,7 @@ def distance_maps(
 
     The column is one of the batch's, of `sheet`, or of study.h5ad. Returns the files by group.
     """
+    _cooler()  # before any work
     root, size = Path(folder).expanduser(), None if resolution is None else parse_size(resolution)
     cells = _cells(root, sheet)
     groups = groups_of(cells, group_by) if group_by else {"all": np.arange(len(cells))}
@@ -54,6 +56,10 @@ def distance_maps(
         with atomic_file(path, overwrite) as scratch:
             _write(scratch, grid, total, count, {"group": name, "cells": len(folders[name]), "unit": UNIT})
     return paths
+
+
+def _cooler() -> ModuleType:
+    return from_extra("cooler", "writing a map")
 
 
 def _cells(root: Path, sheet: str | Path | None) -> pd.DataFrame:
@@ -96,9 +102,9 @@ def _add(specimen: Specimen, grid: Bins, total: np.ndarray, count: np.ndarray) -
 
 def _write(path: Path, grid: Bins, total: np.ndarray, count: np.ndarray, about: dict[str, object]) -> None:
     """cooler's own zooming would weigh a pixel of one cell like one of a thousand."""
-    import cooler
     import h5py
 
+    cooler = _cooler()
     total, count, kinds = np.triu(total), np.triu(count), {"count": np.float32, "pairs": np.int64}
     for _ in range(((len(grid) - 1) // TILE).bit_length() + 1):
         bins = pd.DataFrame({"chrom": np.array(grid.names)[grid.chain], "start": grid.start, "end": grid.end})

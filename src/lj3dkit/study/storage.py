@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,12 +15,16 @@ from lj3dkit import InputError, Lj3dkitError
 FILE = "study.h5ad"
 
 
-def anndata() -> ModuleType:
+def from_extra(name: str, purpose: str) -> ModuleType:
+    """A library that only the `study` extra installs."""
     try:
-        import anndata
+        return import_module(name)
     except ImportError:
-        raise Lj3dkitError(f"{FILE} needs anndata; install it with: pip install 'lj3dkit[study]'") from None
-    return anndata
+        raise Lj3dkitError(f"{purpose} needs {name}; install it with: pip install 'lj3dkit[study]'") from None
+
+
+def anndata() -> ModuleType:
+    return from_extra("anndata", FILE)
 
 
 def write_study(path: Path, layers: Iterable[tuple[str, np.ndarray]], **parts: Any) -> None:

@@ -20,8 +20,9 @@ def size_sources(stream: Stream, options: ReadOptions) -> dict[str, SizeOf]:
     sources = {options.chrom_sizes: look_up(read_chrom_sizes(options.chrom_sizes))} if options.chrom_sizes else {}
     sources |= {HEADER: look_up(stream.sizes)} if stream.sizes else {}
     if assembly := options.assembly or (not sources and find_assembly(stream.assembly or "")):
-        chromosome = look_up(assembly_sizes(assembly))
-        sources[assembly] = lambda name: chromosome(name) or _every_sequence(find_assembly(assembly))(name)
+        sizes = assembly_sizes(assembly)
+        aliases = assembly_column(assembly, "aliases").items()
+        sources[assembly] = look_up(sizes | {a: sizes[name_key(name)] for name, own in aliases for a in own.split(",")})
     return sources
 
 
@@ -51,7 +52,6 @@ def read_chrom_sizes(path: str) -> dict[str, int]:
 
 @cache
 def known_assemblies() -> dict[str, dict[str, str]]:
-    """Ours rather than bioframe's, whose import takes longer than folding a chromosome."""
     return tomllib.loads((files(__package__) / "assemblies.toml").read_text(encoding="utf-8"))
 
 
@@ -61,14 +61,19 @@ def find_assembly(name: str) -> str | None:
     return next((known for known in spellings if name.strip().lower() in spellings[known]), None)
 
 
-def assembly_sizes(name: str) -> dict[str, int]:
-    """The size of each chromosome, by its `name_key`."""
+def assembly_column(name: str, column: str) -> dict[str, str]:
+    """An assembly's `sizes`, `aliases` or `centromeres`, by chromosome, as UCSC spells it."""
     if (known := find_assembly(name)) is None:
         raise InputError(
             f"unknown assembly {name!r}; choose among {', '.join(known_assemblies())}, or give --chrom-sizes"
         )
-    words = known_assemblies()[known]["sizes"].replace(":", " ").split()
-    return dict(zip(map(name_key, words[::2]), map(int, words[1::2]), strict=True))
+    entries = (entry.split(":") for entry in known_assemblies()[known].get(column, "").split())
+    return {f"chr{chromosome}": value for chromosome, value in entries}
+
+
+def assembly_sizes(name: str) -> dict[str, int]:
+    """The size of each chromosome, by its `name_key`."""
+    return {name_key(chromosome): int(size) for chromosome, size in assembly_column(name, "sizes").items()}
 
 
 def assemblies_that_fit(reach: Mapping[str, int]) -> list[str]:
@@ -76,13 +81,3 @@ def assemblies_that_fit(reach: Mapping[str, int]) -> list[str]:
     sizes = {assembly: look_up(assembly_sizes(assembly)) for assembly in known_assemblies()}
     spare = {assembly: [(sizes[assembly](name) or 0) - reach[name] for name in reach] for assembly in sizes}
     return sorted((assembly for assembly in spare if min(spare[assembly]) >= 0), key=lambda a: sum(spare[a]))
-
-
-@cache
-def _every_sequence(assembly: str) -> SizeOf:
-    import bioframe
-
-    # bioframe fails on the scaffolds of these two, so our table has them.
-    about = bioframe.assembly_info(assembly, *([] if assembly in ("mm9", "dm3") else ["all", "all"]))
-    sizes = about.chromsizes.to_dict()
-    return look_up(sizes | {alias: sizes[name] for alias, name in about.alias_dict.items()})

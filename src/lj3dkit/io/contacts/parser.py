@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import islice, pairwise
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -73,41 +73,50 @@ def array_blocks(label: str, roles: list[str], runs: Iterator[Sequence[Any]]) ->
 
 def _parse(content: str, separator: str, width: int, types: dict[int, type | None]) -> list[Any] | None:
     """Some columns of plain rows of `width` fields, or None. A column of the type None must be empty."""
-    import pyarrow as pa
-    from pyarrow import csv
-
     data = content.encode()
-    arrow: Any = {str: pa.dictionary(pa.int32(), pa.string()), int: pa.int64(), float: pa.float64(), None: pa.null()}
+    found = _columns(data, separator, width, {column: kind or str for column, kind in types.items()})
+    if found is None and float in types.values():  # Arrow knows no words for a missing number
+        found = _columns(data, separator, width, {column: int if k is int else str for column, k in types.items()})
+    if found is None:
+        return None
+    wanted = []
+    for column, kind in zip(found, types.values(), strict=True):
+        if kind is None and not set(column.words) <= set(text.MISSING):
+            return None
+        if kind is float and isinstance(column, Labels):
+            try:
+                column = column.map(lambda word: np.nan if word in text.MISSING else float(word))
+            except ValueError:
+                return None
+        wanted += [column] if kind else []
+    return wanted
+
+
+def _columns(data: bytes, separator: str, width: int, types: dict[int, type]) -> list[Any] | None:
+    """As `Labels` or arrays, or None if a row has another width or a number is missing."""
+    from arro3.core import DataType, Field, Schema, dictionary_dictionary, dictionary_indices
+    from arro3.io import read_csv
+
+    words = DataType.dictionary(DataType.int32(), DataType.string())
+    arrow = {str: words, int: DataType.int64(), float: DataType.float64(), None: DataType.null()}
+    schema = Schema([Field(str(column), arrow[types.get(column)], nullable=True) for column in range(width)])
     try:
-        table = csv.read_csv(
-            pa.py_buffer(data),
-            csv.ReadOptions(column_names=list(map(str, range(width))), use_threads=False, block_size=len(data) + 1),
-            csv.ParseOptions(delimiter=separator, quote_char=False),
-            csv.ConvertOptions(
-                include_columns=list(map(str, types)),
-                column_types={str(column): arrow[kind] for column, kind in types.items()},
-                null_values=text.MISSING,
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
+        (batch,) = read_csv(data, schema, has_header=False, delimiter=separator, batch_size=data.count(b"\n") + 1)
+    except Exception:  # arro3 has no class of its own for a row that it cannot parse
         return None
-    columns = [(column, kind) for column, kind in zip(table.columns, types.values(), strict=True) if kind]
-    if not len(table) or any(column.null_count for column, kind in columns if kind is int):
-        return None
-    return [_from_arrow(c.chunk(0) if c.num_chunks == 1 else c.combine_chunks(), kind) for c, kind in columns]
-
-
-def _from_arrow(array: Any, kind: type) -> Any:
-    """Arrow's own `to_numpy` would import pandas, and its `to_pylist` is slow for thousands of barcodes."""
-    if kind is str:
-        _, offsets, data = array.dictionary.buffers()
-        edges, data = np.frombuffer(offsets, np.int32, len(array.dictionary) + 1).tolist(), data.to_pybytes()
-        return Labels([data[a:b].decode().strip() for a, b in pairwise(edges)], np.from_dlpack(array.indices))
-    validity, data = array.buffers()
-    values = np.frombuffer(data, np.int64 if kind is int else np.float64, len(array))
-    is_valid = array.null_count and np.unpackbits(np.frombuffer(validity, np.uint8), None, len(array), "little")
-    return np.where(is_valid, values, np.nan) if array.null_count else values
+    columns: list[Any] = []
+    for column, kind in types.items():
+        array = batch.column(column)
+        if kind is not str:
+            if array.null_count:
+                return None
+            columns.append(array.to_numpy())
+        elif array.null_count:  # an empty field
+            columns.append(Labels.of([(word or "").strip() for word in array.cast(DataType.string()).to_pylist()]))
+        else:
+            names = dictionary_dictionary(array).to_pylist()
+            columns.append(Labels([name.strip() for name in names], dictionary_indices(array).to_numpy()))
+    return columns
 
 
 def _type(role: str) -> type:

@@ -7,7 +7,7 @@ import numpy as np
 
 from lj3dkit.analysis.positions import FEWEST_CHROMOSOMES
 from lj3dkit.genome import Bins, name_key, named_copies
-from lj3dkit.io.contacts.assemblies import assembly_sizes
+from lj3dkit.io.contacts.assemblies import assembly_column, assembly_sizes
 from lj3dkit.io.tracks import CHAIN_SHIFT, read_bed
 
 COMMON_ASSEMBLIES = ("hg19", "hg38", "hs1", "mm9", "mm10", "mm39")
@@ -46,8 +46,4 @@ def centromeres(bins: Bins, bed: str | Path | None = None) -> np.ndarray:
 def _centromeres_in(assembly: str) -> dict[str, float]:
     if assembly.startswith("mm"):  # its chromosomes begin with their centromeres
         return dict.fromkeys(assembly_sizes(assembly), 0.0)
-    import bioframe
-
-    bands = bioframe.assembly_info(assembly).cytobands
-    ends = bands[bands["stain"] == "acen"].groupby("chrom")["end"].min()
-    return {name_key(name): float(end) for name, end in ends.items()}
+    return {name_key(name): float(base) for name, base in assembly_column(assembly, "centromeres").items()}
