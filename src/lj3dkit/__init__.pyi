@@ -116,10 +116,13 @@ from .summary import Cause as Cause
 from .summary import Finding as Finding
 from .summary import Summary as Summary
 from .summary import Verdict as Verdict
+from .terms import Angles as Angles
+from .terms import AxialField as AxialField
 from .terms import Bonds as Bonds
 from .terms import Crowding as Crowding
 from .terms import Field as Field
 from .terms import ListedPairs as ListedPairs
 from .terms import OtherPairs as OtherPairs
 from .terms import Term as Term
+from .terms import TypedPairs as TypedPairs
 from .thermal import sample as sample

@@ -1,11 +1,12 @@
 """The kinds of term that an energy is made of. Terms add.
 
-A `shape` is a vectorised NumPy function of distance, in lattice units. It may return `np.inf` to forbid a distance.
-The lattice kernel, the gradient optimiser and the reported totals all derive from that one function.
+A `shape` is a vectorised NumPy function, mostly of distance in lattice units. It may return `np.inf` to forbid a value.
+Every optimiser and the reported totals derive from that one function.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -32,11 +33,28 @@ class OtherPairs:
 
 
 @dataclass(frozen=True, eq=False)
+class TypedPairs:
+    """The sum over all pairs of strength[type of one, type of the other] x shape(distance). The shape is finite."""
+
+    shape: Shape
+    types: np.ndarray  # one whole number per bead, from 0
+    strength: np.ndarray  # symmetric, with a row and a column for each type
+
+
+@dataclass(frozen=True, eq=False)
 class Bonds:
     """The sum of weight x shape(distance) over neighbours along each chain."""
 
     shape: Shape
     weight: np.ndarray | float = 1.0  # one for all, or one per entry of `bins.bonds`
+
+
+@dataclass(frozen=True, eq=False)
+class Angles:
+    """The sum over beads of weight x shape(cosine of the angle between their bonds): 1 where a chain is straight."""
+
+    shape: Shape
+    weight: np.ndarray | float = 1.0  # one for all, or one per bead; the ends of a chain have no angle
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +66,15 @@ class Field:
 
 
 @dataclass(frozen=True, eq=False)
+class AxialField:
+    """The sum over beads of weight x shape(coordinate along `axis`), which may be negative."""
+
+    shape: Shape
+    weight: np.ndarray | float = 1.0  # one for all, or one per bead
+    axis: Literal["x", "y", "z"] = "z"
+
+
+@dataclass(frozen=True, eq=False)
 class Crowding:
     """The sum over occupied cubic cells of shape(number of beads in it), on a grid that shifts every sweep."""
 
@@ -56,4 +83,4 @@ class Crowding:
     size: np.ndarray | None = None  # how many beads each bead counts for, from 1/16 to 16, rounded to sixteenths
 
 
-Term = ListedPairs | OtherPairs | Bonds | Field | Crowding
+Term = ListedPairs | OtherPairs | TypedPairs | Bonds | Angles | Field | AxialField | Crowding

@@ -6,75 +6,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from term_sums import brute_force, bump, chains, objective_of, random_pairs, terms_of
 
 import lj3dkit
-from lj3dkit import Bonds, Crowding, Field, ListedPairs, OtherPairs, Pairs
+from lj3dkit import Angles, AxialField, Bonds, Field, ListedPairs, OtherPairs, Pairs
 from lj3dkit.core._kernel import BOUND, Kernel
 from lj3dkit.core.annealer import Annealer
-from lj3dkit.core.objective import Objective
 from lj3dkit.core.tables import tabulate
 from lj3dkit.registry import Registry
-
-
-def chains(*lengths):
-    return lj3dkit.Bins.regular([lj3dkit.Chromosome(f"chr{n}", length) for n, length in enumerate(lengths)], 1)
-
-
-def objective_of(bins, terms):
-    objective = Objective(bins)
-    for term in terms:
-        objective.add(term, "test")
-    return objective
-
-
-def brute_force(bins, terms, xyz):
-    apart = np.maximum(np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in xyz.T)), 1e-3)
-    total = 0.0
-    for term in terms:
-        match term:
-            case ListedPairs(pairs, shape, parameter):
-                extra = () if parameter is None else (parameter,)
-                total += (pairs.weight * shape(apart[pairs.first, pairs.second], *extra)).sum()
-            case OtherPairs(shape, excluding):
-                counted = np.triu(np.ones(apart.shape, bool), 1)
-                if excluding is not None:
-                    counted[excluding.first, excluding.second] = False
-                total += shape(apart[counted]).sum()
-            case Bonds(shape, weight):
-                total += (weight * shape(np.diag(apart, 1)[np.diff(bins.chain) == 0])).sum()
-            case Field(shape, weight):
-                total += (weight * shape(np.maximum(np.linalg.norm(xyz, axis=1), 1e-3))).sum()
-            case Crowding(shape, side, size):
-                cell = np.unique(xyz // side, axis=0, return_inverse=True)[1]
-                total += shape(np.bincount(cell, size).astype(float)).sum()
-    return total
-
-
-def random_pairs(rng, beads, count):
-    return Pairs.summed(*rng.integers(beads, size=(2, count)), rng.uniform(0.5, 2, count))
-
-
-def bump(distance):
-    return np.maximum(1 - distance / 6, 0) ** 2 * 5
-
-
-def terms_of(kind, bins, rng):
-    beads, pairs = len(bins), random_pairs(rng, len(bins), 3 * len(bins))
-    kinds = {
-        "listed": ListedPairs(pairs, lambda d: np.log1p(d**2 / 50)),
-        "cut off": ListedPairs(pairs, lambda d: np.where(d < 15, np.cos(d), 0)),
-        "classes": ListedPairs(pairs, lambda d, t: np.abs(d - t) / 4, rng.integers(1, 9, len(pairs)).astype(float)),
-        "short range": OtherPairs(bump),
-        "long range": OtherPairs(lambda d: 3 / (1 + d)),
-        "excluding": OtherPairs(bump, pairs),
-        "bonds": Bonds(lambda d: (d - 3) ** 2 / 20, rng.uniform(1, 2, len(bins.bonds))),
-        "field": Field(np.sqrt, rng.normal(size=beads)),
-        "crowding": Crowding(lambda n: n**2.5, 7),
-        "sized crowding": Crowding(lambda n: n**2, 7, rng.integers(4, 40, beads) / 16),
-    }
-    if kind == "all":
-        return [term for name, term in kinds.items() if name != "sized crowding"]
-    return [kinds[kind]]
 
 
 def check_moves(bins, terms, xyz, rng, moves, longest, step, error):
@@ -95,6 +34,7 @@ def check_moves(bins, terms, xyz, rng, moves, longest, step, error):
 
 
 KINDS = ["listed", "cut off", "classes", "short range", "long range", "excluding", "bonds", "field", "crowding"]
+KINDS += ["typed", "twice typed", "angles", "axial"]
 
 
 @pytest.mark.parametrize("longest", [1, 9], ids=["bead", "segment"])
@@ -144,6 +84,7 @@ def test_a_continuous_parameter_stays_within_a_thousandth(shape):
 def test_exactly_the_moves_that_break_a_rule_are_refused(longest):
     rng, bins = np.random.default_rng(5), chains(12, 12)
     terms = [Bonds(lambda d: np.where(d > 6, np.inf, d)), OtherPairs(lambda d: np.where(d < 2, np.inf, bump(d)))]
+    terms += [Angles(lambda c: np.where(c < -0.5, np.inf, c)), AxialField(lambda z: np.where(z < -1, np.inf, z))]
     xyz = np.column_stack([3 * (np.arange(24) % 12), 3 * (np.arange(24) // 12), np.zeros(24, int)])
     kernel, refused = Kernel(tabulate(objective_of(bins, terms)), bins, xyz, 0, BOUND), 0
     for first in rng.integers(24, size=200):

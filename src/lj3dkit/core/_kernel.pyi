@@ -7,6 +7,8 @@ from lj3dkit.genome import Bins
 from lj3dkit.moves import Proposer
 
 BOUND: int
+BEND_AXIS: int
+COSINE_ENTRIES: int
 
 class Kernel:
     def __init__(self, tables: Tables, bins: Bins, sites: np.ndarray, seed: int, bound: int) -> None: ...

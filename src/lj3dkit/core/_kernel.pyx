@@ -8,8 +8,9 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcmp, memcpy
 
+from lj3dkit.core._curves cimport BEND, COSINE_STEPS, OUTERMOST, Curve, cosine_place, curves_from, interpolated
 from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
-from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, Partner, float_bits, look_up
+from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, TABLE_SIZE, Partner, float_bits, look_up
 from lj3dkit.core._neighbours cimport FURTHEST, Neighbours
 from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
 
@@ -21,7 +22,7 @@ cdef extern from *:
     #endif
     """
 
-BOUND = 13000  # coordinates within it keep every squared distance within 32 bits
+BOUND, BEND_AXIS, COSINE_ENTRIES = OUTERMOST, BEND, 2 * COSINE_STEPS + 1
 
 cdef enum:
     LOG_BITS = 10
@@ -61,11 +62,25 @@ cdef void both_squares "lj3dkit_both_squares"(
         squares[BLOCK + k] = min(square, limit)
 
 
+cdef inline Site site_after(const Site* sites, const Move* move, int32_t bead) noexcept nogil:
+    return move.sites[bead - move.first] if 0 <= bead - move.first < move.count else sites[bead]
+
+
+cdef inline double curve_value(const Curve* curve, const Site* sites, const Move* move, int32_t bead) noexcept nogil:
+    """The shape at `bead`, once `move` is made."""
+    cdef Site here = site_after(sites, move, bead)
+    if curve.axis != BEND:
+        return curve.table[OUTERMOST + (here.x if curve.axis == 0 else here.y if curve.axis == 1 else here.z)]
+    cdef Site before = site_after(sites, move, bead - 1), after = site_after(sites, move, bead + 1)
+    cdef double a = squared_distance(before, here), b = squared_distance(here, after)
+    return interpolated(curve.table, cosine_place((squared_distance(before, after) - a - b) / sqrt(max(4 * a * b, 1))))
+
+
 @cython.final
 cdef class Kernel:
     """The state of one replica. `tables` is only read, so replicas share it."""
 
-    cdef object owned  # keeps the arrays behind the pointers alive
+    cdef list owned  # keeps the arrays behind the pointers alive
     cdef int16_t[:, ::1] coordinates
     cdef Chains chains
     cdef Site* sites
@@ -84,11 +99,16 @@ cdef class Kernel:
     cdef int32_t level_from  # no listed pair's energy changes past this squared distance
 
     cdef Neighbours soft  # the energy between all pairs, if there is one
-    cdef const float* soft_shape
+    cdef const float* soft_shape  # a table for each pair of types
+    cdef const int32_t* types
+    cdef int32_t type_count
     cdef int32_t soft_limit  # the last squared distance at which it is not zero
     cdef Neighbours hard  # distances that no pair may have, if there are any
     cdef const float* hard_shape
     cdef int32_t hard_limit
+
+    cdef const Curve* curves
+    cdef int32_t curve_count
 
     cdef Grid grid
     cdef const double* crowding  # the energy of a cell, by the total size of the beads in it; or NULL
@@ -106,16 +126,19 @@ cdef class Kernel:
         self.position_sum = np.zeros((beads, 4), np.int64)
         self.sites = <Site*>&self.coordinates[0, 0]
 
-        cdef const int32_t[::1] chain = bins.chain
+        cdef const int32_t[::1] chain = bins.chain, types = tables.types
         cdef const int64_t[::1] offsets = bins.offsets, starts = tables.partners[0]
         cdef const Partner[::1] partners = tables.partners[1]
         cdef const float[:, ::1] shapes = tables.shapes
-        cdef const float[::1] soft_shape = tables.soft, hard_shape = tables.hard
+        cdef const float[::1] soft_shape = tables.soft.reshape(-1), hard_shape = tables.hard
         self.owned = [tables, bins, starts, partners]
         self.chains = Chains(beads, self.sites, &chain[0], &offsets[0])
         self.starts, self.partners, self.shapes = &starts[0], &partners[0], &shapes[0, 0]
         self.level_from = tables.level_from
         self.soft_shape, self.soft_limit = &soft_shape[0], tables.soft_limit
+        self.types, self.type_count = &types[0], len(tables.soft)
+        curves = [(curve.axis, curve.weight, np.pad(curve.energy, (0, 1), "edge")) for curve in tables.curves]
+        self.curves, self.curve_count = curves_from(curves, self.owned), len(curves)
         self.hard_shape, self.hard_limit = &hard_shape[0], tables.hard_limit
         self.soft, self.hard = self.list_neighbours(self.soft_limit), self.list_neighbours(self.hard_limit)
         if tables.crowding is not None:
@@ -149,9 +172,10 @@ cdef class Kernel:
     def energy(self):
         """The tabulated total, crowding counted on the present grid."""
         cdef double total = 0
-        cdef int32_t bead, count
+        cdef int32_t bead, count, k
         cdef int64_t entry
         cdef Partner partner
+        cdef Move still = Move(0, 0, NULL)
         with nogil:
             for bead in range(self.chains.beads):
                 for entry in range(self.starts[bead], self.starts[bead + 1]):
@@ -159,7 +183,10 @@ cdef class Kernel:
                     if partner.bead > bead:
                         total += partner.weight * self.pair_energy(partner, self.sites[bead], self.sites[partner.bead])
                 if self.soft is not None:
-                    total += self.felt(self.soft, self.soft_shape, self.soft_limit, bead, self.sites[bead]) / 2
+                    total += self.soft_sum(self.soft.search(self.sites[bead], self.soft_limit), bead, self.sites[bead]) / 2
+                for k in range(self.curve_count):
+                    if self.curves[k].weight[bead]:
+                        total += self.curves[k].weight[bead] * curve_value(self.curves + k, self.sites, &still, bead)
                 if self.crowding != NULL:
                     count = self.occupancy[self.slot[bead]]
                     total += self.crowding[min(count, self.fullest)] * self.size[bead] / count
@@ -209,14 +236,15 @@ cdef class Kernel:
         if move.first < 0 or not 1 <= move.count <= min(LONGEST_MOVE, self.chains.beads - move.first):
             return INFINITY
         if move.count == 1:
-            return self.attempt_bead(move.first, move.sites[0], allowance)
+            return self.attempt_bead(move, allowance)
         return self.attempt_segment(move, allowance)
 
-    cdef inline double attempt_bead(self, int32_t bead, Site new, double allowance) noexcept nogil:
+    cdef inline double attempt_bead(self, const Move* move, double allowance) noexcept nogil:
+        cdef int32_t bead = move.first
+        cdef Site old = self.sites[bead], new = move.sites[0], other
         if self.outside(new):
             return INFINITY
-        cdef Site old = self.sites[bead], other
-        cdef double change = 0
+        cdef double change = self.curves_change(move) if self.curve_count else 0
         cdef int64_t entry, start = self.starts[bead], end = self.starts[bead + 1]
         cdef Partner partner
         while end - start >= VECTOR // 2 and self.level_from <= NEAR * NEAR:
@@ -264,6 +292,7 @@ cdef class Kernel:
         for k in range(move.count):
             if self.outside(move.sites[k]):
                 return INFINITY
+        change = self.curves_change(move)
         for k in range(move.count):
             self.vacated[k] = self.sites[move.first + k]
             for entry in range(self.starts[move.first + k], self.starts[move.first + k + 1]):
@@ -288,6 +317,21 @@ cdef class Kernel:
         for k in range(move.count):
             self.relocate(move.first + k, self.vacated[k])
         return INFINITY
+
+    cdef double curves_change(self, const Move* move) noexcept nogil:
+        cdef const Curve* curve
+        cdef Move still = Move(0, 0, NULL)
+        cdef double change = 0
+        cdef int32_t k, bead, beyond
+        for k in range(self.curve_count):
+            curve = self.curves + k
+            beyond = curve.axis == BEND
+            for bead in range(max(move.first - beyond, 0), min(move.first + move.count + beyond, self.chains.beads)):
+                if curve.weight[bead]:
+                    change += curve.weight[bead] * (
+                        curve_value(curve, self.sites, move, bead) - curve_value(curve, self.sites, &still, bead)
+                    )
+        return change
 
     cdef inline bint outside(self, Site site) noexcept nogil:
         return max(abs(site.x), abs(site.y), abs(site.z)) > self.bound
@@ -316,31 +360,34 @@ cdef class Kernel:
     cdef double soft_change(self, int32_t bead, Site new) noexcept nogil:
         cdef Site old = self.sites[bead]
         cdef int32_t limit = self.soft_limit
-        if self.chains.beads <= FEW_BEADS and limit < EXACT - 1:
+        if self.chains.beads <= FEW_BEADS and limit < EXACT - 1 and self.type_count == 1:
             return self.soft.sum_over_all(self.soft_shape, limit + 1, bead, new) - self.soft.sum_over_all(
                 self.soft_shape, limit + 1, bead, old
             )
         cdef double reach = sqrt(limit) + sqrt(squared_distance(old, new))
         cdef int32_t count = self.soft.search(old, <int32_t>min(ceil(reach * reach), FURTHEST))
-        return self.sum_found(self.soft, count, self.soft_shape, bead, new) - self.sum_found(
-            self.soft, count, self.soft_shape, bead, old
-        )
+        return self.soft_sum(count, bead, new) - self.soft_sum(count, bead, old)
+
+    cdef inline double soft_sum(self, int32_t count, int32_t bead, Site site) noexcept nogil:
+        """The energy of `bead` at `site` with the `count` beads that were last found."""
+        cdef const float* shapes = self.soft_shape + self.types[bead] * self.type_count * TABLE_SIZE
+        cdef double total = 0
+        cdef int32_t k, other
+        for k in range(count):
+            other = self.soft.found[k]
+            if other != bead:
+                total += look_up(shapes + self.types[other] * TABLE_SIZE, squared_distance(site, self.sites[other]))
+        return total
 
     cdef inline bint clashes(self, int32_t bead, Site site) noexcept nogil:
-        return self.hard is not None and self.felt(self.hard, self.hard_shape, self.hard_limit, bead, site) > 0
-
-    cdef double felt(self, Neighbours near, const float* shape, int32_t limit, int32_t bead, Site site) noexcept nogil:
-        return self.sum_found(near, near.search(site, limit), shape, bead, site)
-
-    cdef inline double sum_found(
-        self, Neighbours near, int32_t count, const float* shape, int32_t bead, Site site
-    ) noexcept nogil:
-        cdef double total = 0
-        cdef int32_t k
-        for k in range(count):
-            if near.found[k] != bead:
-                total += look_up(shape, squared_distance(site, self.sites[near.found[k]]))
-        return total
+        cdef int32_t k, other
+        if self.hard is None:
+            return False
+        for k in range(self.hard.search(site, self.hard_limit)):
+            other = self.hard.found[k]
+            if other != bead and look_up(self.hard_shape, squared_distance(site, self.sites[other])) > 0:
+                return True
+        return False
 
     cdef inline void relocate(self, int32_t bead, Site new) noexcept nogil:
         if self.crowding != NULL:

@@ -7,11 +7,15 @@ Each bead's step is its force over its stiffness, so one rate suits any energy a
 import numpy as np
 
 cimport cython
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset
 
+from lj3dkit.core._cells cimport CellList
+from lj3dkit.core._curves cimport BEND, COSINE_STEPS, OUTERMOST, Curve, cosine_place, curves_from, interpolated
 from lj3dkit.core._grid cimport Grid, make_crowding_grid
 from lj3dkit.core._lookup cimport EXPONENT_BIAS, MANTISSA_BITS, float_bits
+from lj3dkit.core._quad cimport ONE, Quad, clipped, dot, minus, plus, scaled
 from lj3dkit.moves cimport random_below
 
 cdef enum:
@@ -30,11 +34,8 @@ cdef packed struct Spring:
     int32_t table
     float weight
 
-cdef struct Quad:  # x, y, z and one more number: the compiler makes one vector operation of a loop over them
-    float at[4]
-
-cdef extern from *:
-    const float ONE "1.0f"  # Cython takes a plain 1 for a double, and converts all around it
+cdef double STALENESS = 0.5  # steps for which forces between all pairs are kept, times their share of the stiffness
+cdef float SHORTEST_BOND = 0.01
 
 SPRING = np.dtype([("first", np.int32), ("second", np.int32), ("table", np.int32), ("weight", np.float32)])
 
@@ -45,18 +46,9 @@ def slope_edges():
     return 2.0**octave * (1 + step / <double>(1 << SLOPE_BITS)) - 1
 
 
-cdef inline Quad scaled(Quad quad, float factor) noexcept nogil:
-    cdef int k
-    for k in range(4):
-        quad.at[k] *= factor
-    return quad
-
-
-cdef inline Quad clipped(Quad quad, float limit) noexcept nogil:
-    cdef int k
-    for k in range(4):
-        quad.at[k] = min(max(quad.at[k], -limit), limit)
-    return quad
+cdef inline Slope slope_at(const Slope* table, float square) noexcept nogil:
+    """`square` is 1 + d^2."""
+    return table[<int32_t>(float_bits(square) >> (MANTISSA_BITS - SLOPE_BITS)) - (EXPONENT_BIAS << SLOPE_BITS)]
 
 
 @cython.final
@@ -81,10 +73,20 @@ cdef class Relaxation:
     cdef float[::1] density
     cdef uint32_t[::1] corner
 
+    cdef CellList cells  # or None, if nothing acts between all pairs
+    cdef const float[:, :, :, ::1] near_slopes
+    cdef const int32_t[::1] types
+    cdef float[:, ::1] near_force
+    cdef int32_t longest_kept, steps_kept
+
+    cdef list owned
+    cdef const Curve* curves  # their tables hold slopes
+    cdef int32_t curve_count
+
     def __init__(self, slopes, xyz, uint64_t seed, float bound):
         self.springs, self.slopes, self.size, self.curvature = slopes.springs, slopes.pairs, slopes.size, slopes.curvature
         self.beads, self.bound, self.stream = len(slopes.size), bound, seed
-        if np.shape(xyz) != (self.beads, 3) or not np.abs(xyz).max() <= bound:
+        if np.shape(xyz) != (self.beads, 3) or not np.abs(xyz).max() <= bound <= OUTERMOST:
             raise ValueError(f"expected {self.beads} points within {bound} of the origin")
         self.points, self.velocity, self.force, self.crowding_force, self.point_sum = np.zeros(
             (5, self.beads + 1, 4), np.float32
@@ -94,6 +96,20 @@ cdef class Relaxation:
             self.grid = make_crowding_grid(slopes.side, self.beads)
             self.density = np.zeros(self.grid.mask + 2 + self.grid.period * (self.grid.period + 1) + 1, np.float32)
             self.corner = np.zeros(self.beads, np.uint32)
+        if slopes.near is not None:
+            self.cells = CellList(slopes.near.members, slopes.near.reach)
+            self.near_slopes, self.types, self.longest_kept = slopes.near.pairs, slopes.near.types, slopes.near.longest_kept
+            self.near_force = np.zeros((self.beads, 4), np.float32)
+        self.owned = []
+        self.curves, self.curve_count = curves_from(slopes.curves, self.owned), len(slopes.curves)
+
+    def forces(self):
+        """On each bead where it stands."""
+        self.steps_kept = 0
+        self.gather_forces(1)
+        total = (np.asarray(self.force) + self.crowding_force)[:self.beads, :3]
+        self.force[:, :] = 0
+        return total
 
     def mean_positions(self):
         """The average over the steps that were sampled, or else the present points."""
@@ -105,11 +121,22 @@ cdef class Relaxation:
         cdef Py_ssize_t step
         with nogil:
             for step in range(pressures.shape[0]):
-                if self.grid.side:
-                    self.add_crowding(<float>pressures[step])
-                self.pull()
+                self.gather_forces(<float>pressures[step])
                 self.advance(rate, momentum, longest, sample)
                 self.samples += sample
+
+    cdef void gather_forces(self, float pressure) noexcept nogil:
+        cdef int32_t k
+        if self.grid.side:
+            self.add_crowding(pressure)
+        self.pull()
+        for k in range(self.curve_count):
+            if self.curves[k].axis == BEND:
+                self.bend(self.curves + k)
+            else:
+                self.push_along(self.curves + k)
+        if self.cells is not None:
+            self.add_near()
 
     cdef void pull(self) noexcept nogil:
         """In short passes over a block of springs: compilers make vector code of those, and not of one long loop."""
@@ -123,7 +150,6 @@ cdef class Relaxation:
         cdef Slope slope
         cdef Py_ssize_t start = 0, total = self.springs.shape[0] - 1, count, n
         cdef float square
-        cdef int32_t entry
         cdef int k
         while start < total:
             springs, count = &self.springs[start], min(total - start, BLOCK)
@@ -138,8 +164,7 @@ cdef class Relaxation:
                     square += gaps[n].at[k] * gaps[n].at[k]
                 squares[n] = square
             for n in range(count):
-                entry = (float_bits(squares[n]) >> (MANTISSA_BITS - SLOPE_BITS)) - (EXPONENT_BIAS << SLOPE_BITS)
-                slope = slopes[springs[n].table * SLOPES + entry]
+                slope = slope_at(slopes + springs[n].table * SLOPES, squares[n])
                 gaps[n] = scaled(gaps[n], springs[n].weight * (slope.pull + slope.rise * squares[n]))
                 gaps[n].at[3] = abs(springs[n].weight) * slope.stiffness
             for n in range(count):
@@ -151,6 +176,86 @@ cdef class Relaxation:
                 for k in range(4):
                     second.at[k] -= gaps[n].at[k] * sign.at[k]
                 force[springs[n].second] = second
+
+    cdef void add_near(self) noexcept nogil:
+        """Finding neighbours is the dearest part of a step. Forces that are soft beside the rest keep for a few steps."""
+        cdef Quad* force = <Quad*>&self.force[0, 0]
+        cdef const Quad* near = <Quad*>&self.near_force[0, 0]
+        cdef double shares = 1e-9
+        cdef int32_t bead
+        if self.steps_kept == 0:
+            self.measure_near()
+            for bead in range(self.beads):
+                shares += (near[bead].at[3] / (near[bead].at[3] + force[bead].at[3] + self.crowding_force[bead, 3] + 1e-9)) ** 2
+            self.steps_kept = <int32_t>min(max(STALENESS / sqrt(shares / self.cells.count), 1), self.longest_kept)
+        self.steps_kept -= 1
+        for bead in range(self.beads):
+            force[bead] = plus(force[bead], near[bead])
+
+    cdef void measure_near(self) noexcept nogil:
+        cdef const Quad* points = <Quad*>&self.points[0, 0]
+        cdef Quad* near = <Quad*>&self.near_force[0, 0]
+        cdef const int32_t* bead_at = &self.cells.bead[0]
+        cdef const int32_t* found = &self.cells.found[0]
+        cdef const int32_t* types = &self.types[0]
+        cdef const Slope* slopes
+        cdef Quad here, total, gap, other, sign = Quad([1, 1, 1, -1])
+        cdef Slope slope
+        cdef float square
+        cdef int32_t place, bead, partner, n, k
+        memset(near, 0, self.beads * sizeof(Quad))
+        self.cells.sort(points)
+        for place in range(self.cells.count):
+            bead = bead_at[place]
+            here, total, slopes = points[bead], near[bead], <Slope*>&self.near_slopes[types[bead], 0, 0, 0]
+            for n in range(self.cells.search(place)):
+                partner = bead_at[found[n]]
+                gap = minus(points[partner], here)
+                square = ONE + dot(gap, gap)
+                slope = slope_at(slopes + types[partner] * SLOPES, square)
+                gap = scaled(gap, slope.pull + slope.rise * square)
+                gap.at[3] = slope.stiffness
+                total, other = plus(total, gap), near[partner]
+                for k in range(4):
+                    other.at[k] -= gap.at[k] * sign.at[k]
+                near[partner] = other
+            near[bead] = total
+
+    cdef void bend(self, const Curve* curve) noexcept nogil:
+        cdef const Quad* points = <Quad*>&self.points[0, 0]
+        cdef Quad* force = <Quad*>&self.force[0, 0]
+        cdef Quad before, after, on_first, on_last
+        cdef float a, b, cosine, slope, stiffness
+        cdef double place
+        cdef int32_t bead, entry
+        for bead in range(1, self.beads - 1):
+            if not curve.weight[bead]:
+                continue
+            before, after = minus(points[bead], points[bead - 1]), minus(points[bead + 1], points[bead])
+            a = ONE / max(<float>sqrt(dot(before, before)), SHORTEST_BOND)
+            b = ONE / max(<float>sqrt(dot(after, after)), SHORTEST_BOND)
+            before, after = scaled(before, a), scaled(after, b)
+            cosine = dot(before, after)
+            place = cosine_place(cosine)
+            entry = <int32_t>place
+            slope = curve.weight[bead] * interpolated(curve.table, place)
+            stiffness = curve.weight[bead] * COSINE_STEPS * (curve.table[entry + 1] - curve.table[entry])
+            stiffness = (abs(slope) + abs(stiffness * (ONE - cosine * cosine))) * (a + b)
+            on_first = scaled(minus(after, scaled(before, cosine)), slope * a)
+            on_last = scaled(minus(scaled(after, cosine), before), slope * b)
+            force[bead] = minus(force[bead], plus(on_first, on_last))
+            force[bead].at[3] += stiffness * (a + b)
+            on_first.at[3], on_last.at[3] = stiffness * a, stiffness * b
+            force[bead - 1], force[bead + 1] = plus(force[bead - 1], on_first), plus(force[bead + 1], on_last)
+
+    cdef void push_along(self, const Curve* curve) noexcept nogil:
+        cdef double place
+        cdef int32_t bead, entry
+        for bead in range(self.beads):
+            place = <double>self.points[bead, curve.axis] + OUTERMOST
+            entry = <int32_t>place
+            self.force[bead, curve.axis] -= curve.weight[bead] * interpolated(curve.table, place)
+            self.force[bead, 3] += abs(curve.weight[bead] * (curve.table[entry + 1] - curve.table[entry]))
 
     cdef void add_crowding(self, float pressure) noexcept nogil:
         """Crowding, smoothed: each bead is shared between the eight nearest cells, and pushed down their gradient."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from lj3dkit.contacts import Pairs
 from lj3dkit.core._forces import accumulate, measure
-from lj3dkit.core.objective import CLOSEST, DISTANCES, Objective, reach
+from lj3dkit.core.objective import CLOSEST, DISTANCES, Objective, by_type, reach
 from lj3dkit.core.smoothing import USE_LATTICE, smoothed
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins
@@ -48,8 +48,8 @@ class Landscape:
 
     def __init__(self, objective: Objective, checkpoint: Callable[[], None] = lambda: None) -> None:
         self._objective, self._checkpoint = smoothed(objective), checkpoint
-        between_all = self._objective.between_all(DISTANCES)
-        self._reach = reach(np.abs(between_all) > NEGLIGIBLE)
+        shapes = [self._objective.between_all, *(term.shape for term in self._objective.typed if term.strength.any())]
+        self._reach = max(reach(np.abs(shape(DISTANCES)) > NEGLIGIBLE) for shape in shapes)
         self._neighbours: tuple[np.ndarray, Pairs] | None = None  # where the beads were, and the pairs near then
 
     def __call__(self, xyz: np.ndarray) -> tuple[float, np.ndarray]:
@@ -68,6 +68,7 @@ class Landscape:
                 energy += accumulate(
                     points, pairs.first, pairs.second, pairs.weight, distance, here, further, STRETCH, gradient
                 )
+        energy += sum(curve.add_gradient(xyz, gradient) for curve in self._objective.curves)
         if not np.isfinite(gradient).all():
             raise InputError(f"an energy is infinite at a distance that the optimiser reached; {USE_LATTICE}")
         return energy, gradient[:-1]
@@ -80,6 +81,7 @@ class Landscape:
                 check_dense(self._objective.bins, "an energy whose reach spans the structure")
             for pairs in pair_rows(len(xyz), PAIRS_AT_ONCE) if near is None else [near]:
                 yield ListedPairs(pairs, self._objective.between_all)
+                yield from (ListedPairs(by_type(term, pairs), term.shape) for term in self._objective.typed)
 
     def _near(self, xyz: np.ndarray) -> Pairs | None:
         """At least the pairs within reach, or None if they are too many to list."""

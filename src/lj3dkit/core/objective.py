@@ -1,4 +1,4 @@
-"""Terms checked and brought to the three forms that the optimisers know, and their exact total."""
+"""Terms checked and brought to the forms that the optimisers know, and their exact total."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -6,10 +6,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lj3dkit.contacts import Pairs
+from lj3dkit.core._kernel import BEND_AXIS
 from lj3dkit.core._partners import tabulated_squares
+from lj3dkit.core.curves import Curve
+from lj3dkit.core.near import pairs_within
 from lj3dkit.errors import PluginError, blame
 from lj3dkit.genome import Bins
-from lj3dkit.terms import Bonds, Crowding, Field, ListedPairs, OtherPairs, Shape, Term
+from lj3dkit.terms import Angles, AxialField, Bonds, Crowding, Field, ListedPairs, OtherPairs, Shape, Term, TypedPairs
 
 SQUARES = tabulated_squares()
 # Beads on one site count as a little apart, so that shapes may divide by the distance.
@@ -18,6 +21,9 @@ HIGHEST = 1e18  # finite energies are capped at this, so that no weighted sum ov
 DISTANCES = np.maximum(np.sqrt(SQUARES), CLOSEST)
 PAIRS_AT_ONCE = 1 << 20
 SIZE_STEPS = 16
+MOST_TYPES = 32  # each pair of types may need a table
+FADED = 1e-9  # of its range: where the total stops following an energy between all pairs
+AXES = ("x", "y", "z")
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,17 @@ def reach(values: np.ndarray) -> float:
     return float(DISTANCES[min(used[-1] + 1, len(values) - 1)]) if len(used) else -1
 
 
+def faded(values: np.ndarray, negligible: float) -> tuple[np.ndarray, float]:
+    """A table less its limit far away, cut off where it is a `negligible` share of its range; and that limit."""
+    small, limit = negligible * min(1, np.ptp(values)), float(values[-1])
+    if not (np.isfinite(limit) and abs(limit - values[-200]) <= small):
+        return values, 0.0
+    values = values - limit
+    felt = np.flatnonzero(np.abs(values) > small)
+    values[felt[-1] + 1 if len(felt) else 0 :] = 0
+    return values, limit
+
+
 @dataclass(eq=False)
 class Objective:
     """The energy of one set of beads. In `listed`, bead number `len(bins)` is the origin."""
@@ -87,6 +104,8 @@ class Objective:
     listed: list[ListedPairs] = field(default_factory=list)
     all_pairs: list[Shape] = field(default_factory=list)
     crowding: list[Crowding] = field(default_factory=list)
+    typed: list[TypedPairs] = field(default_factory=list)
+    curves: list[Curve] = field(default_factory=list)
 
     def add(self, term: Term, owner: str) -> None:
         if not isinstance(term, Term):
@@ -106,11 +125,33 @@ class Objective:
                     excluded = checked_pairs(term.excluding, beads, owner).weighted(-1)
                     finite = CheckedShape(lambda distance: np.nan_to_num(shape(distance), posinf=0), owner)
                     self._list(excluded, finite, None, owner, beads)
+            case TypedPairs():
+                self.typed.append(_checked_types(term, shape, beads))
+                if self.joint_types().max() >= MOST_TYPES:
+                    raise PluginError(f"{owner}: all typed terms together may tell at most {MOST_TYPES} types apart")
+            case Angles():
+                bonds = self.bins.bonds
+                self._curve(shape, BEND_AXIS, bonds[1:][np.diff(bonds) == 1], term.weight)
+            case AxialField():
+                if not (isinstance(term.axis, str) and term.axis in AXES):
+                    raise PluginError(f"{owner} gave the axis {term.axis!r}; choose 'x', 'y' or 'z'")
+                self._curve(shape, AXES.index(term.axis), np.arange(beads), term.weight)
             case Crowding():
+                if self.crowding and not shape(np.arange(1, beads * SIZE_STEPS + 1) / SIZE_STEPS).any():
+                    return  # it need not share the others' grid
                 sides = {term.side, *(other.side for other in self.crowding)}
                 if len(sides) > 1 or term.side not in range(1, 1001):
                     raise PluginError(f"{owner}: crowding terms need one whole cell side from 1 to 1000, not {sides}")
                 self.crowding.append(Crowding(shape, int(term.side), self._sizes(term.size, owner)))
+
+    def _curve(self, shape: CheckedShape, axis: int, beads: np.ndarray, weight: np.ndarray | float) -> None:
+        with blame(shape.owner):
+            weight = np.asarray(weight, np.float64)
+        if weight.shape not in ((), (len(self.bins),)) or not (np.abs(weight) < 1e15).all():
+            raise PluginError(f"{shape.owner} must give one finite weight, or one for each of {len(self.bins)} beads")
+        weight = np.broadcast_to(weight, len(self.bins))
+        if len(beads := beads[weight[beads] != 0]):
+            self.curves.append(Curve(shape, axis, beads, weight[beads]))
 
     def _sizes(self, size: np.ndarray | None, owner: str) -> np.ndarray:
         with blame(owner):
@@ -141,6 +182,13 @@ class Objective:
         """The energy that any two beads have at `distance`."""
         return sum((shape(distance) for shape in self.all_pairs), np.zeros(distance.shape))
 
+    def joint_types(self) -> np.ndarray:
+        """A number from 0 for each bead, the same for beads that no typed term tells apart."""
+        joint = np.zeros(len(self.bins), np.int64)
+        for term in self.typed:
+            joint = np.unique(joint * len(term.strength) + term.types, return_inverse=True)[1]
+        return joint.astype(np.int32)
+
     def total(self, xyz: np.ndarray) -> float:
         """The energy from the plugins' own functions, with crowding on the unshifted grid."""
         return float(sum(energy for _, energy in self._energies(xyz)))
@@ -160,29 +208,47 @@ class Objective:
                 distance = np.maximum(term.pairs[part].distances(points), CLOSEST)
                 values = term.shape(distance) if term.parameter is None else term.shape(distance, term.parameter[part])
                 yield term.shape, (term.pairs.weight[part] * values).sum()
-        for distance in _distances_within(xyz, reach(self.between_all(DISTANCES))) if self.all_pairs else ():
-            yield from ((shape, shape(np.maximum(distance, CLOSEST)).sum()) for shape in self.all_pairs)
+        alike = [TypedPairs(shape, np.zeros(len(xyz), int), np.ones((1, 1))) for shape in self.all_pairs]
+        yield from ((typed.shape, _between_all(typed, xyz)) for typed in (*alike, *self.typed))
+        yield from ((curve.shape, curve.energy(xyz)) for curve in self.curves)
         for crowding in self.crowding:
             cell = np.unique(cell_keys(xyz // crowding.side), return_inverse=True)[1]
             yield crowding.shape, crowding.shape(np.bincount(cell, crowding.size)).sum()
 
 
+def by_type(term: TypedPairs, pairs: Pairs) -> Pairs:
+    """`pairs`, weighted by the strength between their types."""
+    if len(term.strength) == 1:
+        return pairs.weighted(term.strength[0, 0])
+    return pairs.weighted(term.strength.take(term.types[pairs.first] * len(term.strength) + term.types[pairs.second]))
+
+
+def _between_all(term: TypedPairs, xyz: np.ndarray) -> float:
+    """Pairs out of reach all have the shape's limit, so they are only counted."""
+    values, limit = faded(term.shape(DISTANCES), FADED)
+    counts = np.bincount(term.types, minlength=len(term.strength))
+    total = limit * (counts @ term.strength @ counts - counts @ term.strength.diagonal()) / 2
+    felt = term.strength.any(axis=1)[term.types]
+    if values.any() and felt.any():
+        term, xyz = replace(term, types=term.types[felt]), xyz[felt]
+        for pairs in pairs_within(xyz, reach(values) if values[-1] == 0 else np.inf):
+            distance = np.maximum(pairs.distances(xyz), CLOSEST)
+            total += (by_type(term, pairs).weight * (term.shape(distance) - limit)).sum()
+    return total
+
+
+def _checked_types(term: TypedPairs, shape: CheckedShape, beads: int) -> TypedPairs:
+    with blame(owner := shape.owner):
+        types, strength = np.asarray(term.types), np.array(term.strength, np.float64)
+    if strength.ndim != 2 or not np.array_equal(strength, strength.T) or not (np.abs(strength) < 1e15).all():
+        raise PluginError(f"{owner} must give the strengths between types as a finite, symmetric matrix")
+    if types.shape != (beads,) or types.dtype.kind not in "biu" or not 0 <= types.min() <= types.max() < len(strength):
+        raise PluginError(f"{owner} must give each of {beads} beads a whole type from 0 to {len(strength) - 1}")
+    if np.isinf(shape(DISTANCES)).any():
+        raise PluginError(f"{owner} forbids a distance by type; give it a high cost, or forbid it with OtherPairs")
+    return TypedPairs(shape, types.astype(np.int64), strength)
+
+
 def _pairs(first: np.ndarray, second: np.ndarray, weight: np.ndarray | float, owner: str) -> Pairs:
     with blame(owner):
         return Pairs(first, second, np.zeros(len(first))).weighted(weight)
-
-
-def _distances_within(xyz: np.ndarray, limit: float) -> Iterator[np.ndarray]:
-    """The length of every pair no longer than `limit`, and perhaps of others, a part at a time."""
-    if len(xyz) ** 2 <= PAIRS_AT_ONCE:
-        first, second = np.triu_indices(len(xyz), 1)
-        yield Pairs(first, second, first).distances(xyz)
-        return
-    from scipy.spatial import KDTree
-
-    tree = KDTree(xyz)
-    crowd = tree.query_ball_point(xyz[:: len(xyz) // 64], limit, return_length=True).mean()
-    rows = max(1, int(PAIRS_AT_ONCE / crowd))
-    for start in range(0, len(xyz), rows):
-        found = KDTree(xyz[start : start + rows]).sparse_distance_matrix(tree, limit, output_type="ndarray")
-        yield found["v"][found["i"] + start < found["j"]]

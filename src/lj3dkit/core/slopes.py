@@ -8,11 +8,13 @@ import numpy as np
 from lj3dkit.core._kernel import BOUND
 from lj3dkit.core._relaxation import SPRING, Relaxation, slope_edges
 from lj3dkit.core.annealer import WORK_PER_CALL, kernel_seed
-from lj3dkit.core.objective import DISTANCES, SIZE_STEPS, SQUARES, Objective, owner_of
-from lj3dkit.core.tables import FORBIDDEN, Tables
+from lj3dkit.core.objective import SIZE_STEPS, SQUARES, Objective
+from lj3dkit.core.tables import CurveTable, Tables, is_steep
 
 EDGES = slope_edges()
 SETTLING, SETTLING_STEPS = 0.5 ** np.arange(2, 8), 20  # shares of the longest step, and the steps at each
+FAINT = 1e-3  # of the strongest force between all pairs: neighbours are not sought where it is weaker
+LONGEST_KEPT = 10  # steps for which soft forces between all pairs may stand
 
 
 class Stride(NamedTuple):
@@ -21,32 +23,32 @@ class Stride(NamedTuple):
     longest_step: float = 4.0  # lattice units
 
 
+class NearSlopes(NamedTuple):
+    """Of the energy between all pairs."""
+
+    pairs: np.ndarray  # by the types of two beads, and then as `Slopes.pairs`
+    types: np.ndarray
+    members: np.ndarray  # the beads that feel it
+    reach: float
+    longest_kept: int
+
+
 class Slopes(NamedTuple):
     springs: np.ndarray
     pairs: np.ndarray  # (class, interval of d^2, (pull, rise, stiffness))
     size: np.ndarray
     curvature: np.ndarray
     side: int  # 0 without crowding
+    near: NearSlopes | None
+    curves: list[tuple[int, np.ndarray, np.ndarray]]  # axis, weight per bead, and the slope at each place
 
 
 def relaxation_obstacle(objective: Objective, tables: Tables) -> str | None:
-    """Forbidden distances have no slope, and only the lattice kernel finds neighbours."""
-    if tables.soft.any() or tables.hard.any():
-        shape = max(objective.all_pairs, key=lambda shape: np.count_nonzero(shape(DISTANCES)))
-        return f"{owner_of(shape)} acts between all pairs of beads"
-    ruled = (tables.shapes == np.float32(FORBIDDEN)).any(axis=1)
-    for term, pairs in zip(objective.listed, tables.lists, strict=True) if ruled.any() else ():
-        if ruled[pairs.table].any():
-            return f"{owner_of(term.shape)} forbids distances"
-    return None
+    """Forbidden distances have no slope."""
+    return f"{tables.forbidding[0]} forbids distances" if tables.forbidding else None
 
 
 def differentiate(tables: Tables) -> Slopes:
-    between = (SQUARES[1:] + SQUARES[:-1]) / 2
-    pull = np.array([np.interp(EDGES, between, 2 * np.diff(row) / np.diff(SQUARES)) for row in tables.shapes])
-    # Within an entry the pull is linear in 1 + d^2: on a staircase, stiff springs would never come to rest.
-    rise = np.diff(pull) / np.diff(EDGES)
-    stiffness = np.maximum(np.abs(pull[:, :-1]), pull[:, :-1] + 2 * EDGES[:-1] * rise)
     springs, start = np.zeros(tables.pair_count + 1, SPRING), 0
     for pairs in tables.lists:
         for name, column in pairs._asdict().items():
@@ -55,8 +57,34 @@ def differentiate(tables: Tables) -> Slopes:
     size, curvature, side = np.ones(tables.beads), np.zeros(1), 0
     if crowding := tables.crowding:
         size, curvature, side = crowding.size / SIZE_STEPS, np.diff(crowding.energy[::SIZE_STEPS], 2), crowding.side
-    slopes = np.stack([pull[:, :-1] - rise * (1 + EDGES[:-1]), rise, stiffness], axis=2, dtype=np.float32)
-    return Slopes(springs, slopes, size.astype(np.float32), curvature.astype(np.float32), side)
+    crowded = size.astype(np.float32), curvature.astype(np.float32), side
+    curves = [_curve_slopes(curve) for curve in tables.curves]
+    return Slopes(springs, _pair_slopes(tables.shapes), *crowded, _near_slopes(tables), curves)
+
+
+def _pair_slopes(shapes: np.ndarray) -> np.ndarray:
+    between = (SQUARES[1:] + SQUARES[:-1]) / 2
+    pull = np.array([np.interp(EDGES, between, 2 * np.diff(row) / np.diff(SQUARES)) for row in shapes])
+    # Within an entry the pull is linear in 1 + d^2: on a staircase, stiff springs would never come to rest.
+    rise = np.diff(pull) / np.diff(EDGES)
+    stiffness = np.maximum(np.abs(pull[:, :-1]), pull[:, :-1] + 2 * EDGES[:-1] * rise)
+    return np.stack([pull[:, :-1] - rise * (1 + EDGES[:-1]), rise, stiffness], axis=2, dtype=np.float32)
+
+
+def _near_slopes(tables: Tables) -> NearSlopes | None:
+    if not tables.soft.any():
+        return None
+    slopes = _pair_slopes(tables.soft.reshape(-1, len(SQUARES))).reshape(*tables.soft.shape[:2], -1, 3)
+    force = np.abs(slopes[..., 0] + slopes[..., 1] * (1 + EDGES[:-1])).max(axis=(0, 1)) * np.sqrt(EDGES[1:])
+    last = np.flatnonzero(force >= FAINT * min(1, force.max()))[-1]
+    members = np.flatnonzero(tables.soft.any(axis=(1, 2))[tables.types]).astype(np.int32)
+    longest_kept = 1 if is_steep(tables.soft) else LONGEST_KEPT
+    return NearSlopes(slopes, tables.types, members, np.sqrt(EDGES[last + 1]), longest_kept)
+
+
+def _curve_slopes(curve: CurveTable) -> tuple[int, np.ndarray, np.ndarray]:
+    slope = np.gradient(curve.energy, curve.places[1] - curve.places[0])
+    return curve.axis, curve.weight, np.pad(slope, (0, 1), "edge")
 
 
 def relax(
@@ -71,6 +99,7 @@ def relax(
     """Take a step for each of `pressures`, which scale crowding, and return the mean of the last `averaged`."""
     state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), kernel_seed(rng), BOUND)
     at_once = max(1, WORK_PER_CALL // (len(slopes.springs) + 5 * len(xyz)))
+    at_once = 1 if slopes.near else at_once
     for sample, phase in enumerate(np.split(pressures, [len(pressures) - averaged])):
         for start in range(0, len(phase), at_once):
             checkpoint()

@@ -21,6 +21,8 @@ def smoothed(objective: Objective) -> Objective:
         objective.bins,
         [_walled_pairs(term) for term in objective.listed],
         [*map(_walled, objective.all_pairs), *(_repulsion(term, len(objective.bins)) for term in objective.crowding)],
+        typed=objective.typed,
+        curves=[replace(curve, shape=_walled(curve.shape, curve.places)) for curve in objective.curves],
     )
 
 
@@ -53,11 +55,11 @@ def _walled_pairs(term: ListedPairs) -> ListedPairs:
     return term
 
 
-def _walled(shape: Shape) -> Shape:
-    forbidden = np.isinf(shape(PROBES))
+def _walled(shape: Shape, probes: np.ndarray = PROBES) -> Shape:
+    forbidden = np.isinf(shape(probes))
     if not forbidden.any():
         return shape
-    allowed = PROBES[~forbidden]
+    allowed = probes[~forbidden]
     if not len(allowed):
         raise InputError(f"{owner_of(shape)} allows only single distances, which has no gradient; {USE_LATTICE}")
 

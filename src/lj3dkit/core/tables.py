@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lj3dkit.core._partners import partner_lists
-from lj3dkit.core.objective import DISTANCES, HIGHEST, SIZE_STEPS, SQUARES, Objective
+from lj3dkit.core.curves import Curve
+from lj3dkit.core.objective import DISTANCES, HIGHEST, SIZE_STEPS, SQUARES, Objective, faded, owner_of
 from lj3dkit.errors import InputError
-from lj3dkit.terms import Crowding, ListedPairs
+from lj3dkit.terms import Crowding, ListedPairs, Shape
 
 FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not be NaN
 CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
@@ -32,16 +33,26 @@ class CrowdingTable(NamedTuple):
     energy: np.ndarray  # of a cell, by the total size in it
 
 
+class CurveTable(NamedTuple):
+    axis: int
+    weight: np.ndarray  # per bead
+    places: np.ndarray
+    energy: np.ndarray  # at each of `places`
+
+
 @dataclass(frozen=True, eq=False)
 class Tables:
-    """E = sum of weight x shapes[class, d^2] over listed pairs + sum of soft[d^2] over all pairs + crowding."""
+    """E = sum of weight x shapes[class, d^2] over listed pairs + sum of soft[types, d^2] over all pairs + the rest."""
 
     beads: int
     lists: list[PairList]
     shapes: np.ndarray
-    soft: np.ndarray
+    soft: np.ndarray  # by the types of two beads, and d^2
     hard: np.ndarray  # 1 at distances that no two beads may have
     crowding: CrowdingTable | None
+    types: np.ndarray  # per bead
+    curves: list[CurveTable]
+    forbidding: list[str]  # the owners of the terms that have forbidden values
 
     @cached_property
     def partners(self) -> tuple[np.ndarray, np.ndarray]:
@@ -58,47 +69,72 @@ class Tables:
 
     @property
     def soft_limit(self) -> int:
-        return _last_square(self.soft)
+        return _last_square(self.soft.any(axis=(0, 1)))
 
     @property
     def hard_limit(self) -> int:
         return _last_square(self.hard)
 
-    @cached_property
+    @property
     def has_rules(self) -> bool:
-        return bool(self.hard.any() or (self.shapes == np.float32(FORBIDDEN)).any())
+        return bool(self.forbidding)
 
     @cached_property
     def is_steep(self) -> bool:
         """Whether a small move can cost so much that positions may be neither averaged nor thrown."""
-        return any((np.abs(np.diff(table)) > STEEP * np.diff(SQUARES)).any() for table in (self.shapes, self.soft))
+        by_distance = any(is_steep(table) for table in (self.shapes, self.soft))
+        return by_distance or any(np.abs(np.diff(curve.energy, 2)).max() > STEEP for curve in self.curves)
 
     def violations(self) -> "Tables":
         """Tables that are zero exactly where no rule is broken, and slope toward such a state elsewhere."""
-        shapes = np.array([_distance_to_allowed(row == np.float32(FORBIDDEN)) for row in self.shapes], np.float32)
+        shapes = np.array(
+            [_distance_to_allowed(row == np.float32(FORBIDDEN), DISTANCES) for row in self.shapes], np.float32
+        )
         ruled = shapes.max(axis=1) > 0
         lists = [pairs._replace(weight=np.ones(len(pairs.first))) for pairs in self.lists if ruled[pairs.table].any()]
-        soft = _distance_to_allowed(self.hard > 0).astype(np.float32)
-        return Tables(self.beads, lists, shapes, soft, np.zeros_like(soft), None)
+        soft = _distance_to_allowed(self.hard > 0, DISTANCES).astype(np.float32)
+        curves = [
+            CurveTable(axis, np.sign(weight), places, _distance_to_allowed(energy == FORBIDDEN, places))
+            for axis, weight, places, energy in self.curves
+        ]
+        alike = np.zeros_like(self.types)
+        return Tables(self.beads, lists, shapes, soft[None, None], np.zeros_like(soft), None, alike, curves, [])
+
+
+def is_steep(table: np.ndarray) -> bool:
+    return bool((np.abs(np.diff(table)) > STEEP * np.diff(SQUARES)).any())
 
 
 def tabulate(objective: Objective) -> Tables:
+    """A term that is zero throughout is left out, so that it changes nothing, not even the rounding."""
     shapes, lists, rows = [], [], 0
+    forbidding = [shape for shape in objective.all_pairs if np.isinf(shape(DISTANCES)).any()]
     for term in objective.listed:
-        table, classes = _tabulate_listed(term)
-        pairs = term.pairs
+        (table, classes), pairs = _tabulate_listed(term), term.pairs
+        if not table.any():
+            continue
+        if table.max() == np.float32(FORBIDDEN):
+            forbidding.append(term.shape)
         lists.append(PairList(pairs.first, pairs.second, np.broadcast_to(classes + rows, len(pairs)), pairs.weight))
         shapes.append(table)
         rows += len(table)
     between_all = objective.between_all(DISTANCES)
     hard = np.isinf(between_all)
+    soft, types = _tabulate_between_all(np.where(hard, 0, between_all), objective)
+    curves = [_tabulate_curve(curve, len(objective.bins)) for curve in objective.curves]
+    forbidding += [
+        term.shape for term, table in zip(objective.curves, curves, strict=True) if FORBIDDEN in table.energy
+    ]
     return Tables(
         len(objective.bins),
         lists,
         np.vstack(shapes or [np.zeros(len(SQUARES), np.float32)]),
-        _faded(np.where(hard, 0, between_all)),
+        soft,
         hard.astype(np.float32),
         _tabulate_crowding(objective.crowding) if objective.crowding else None,
+        types,
+        [curve for curve in curves if curve.energy.any()],
+        [*map(owner_of, forbidding)],
     )
 
 
@@ -122,9 +158,30 @@ def _tabulate_listed(term: ListedPairs) -> tuple[np.ndarray, np.ndarray]:
     else:
         parameters, classes = _round_to_classes(term.parameter, np.abs(term.pairs.weight))
         values = term.shape(*np.broadcast_arrays(DISTANCES, parameters[:, None]))
-    if np.isinf(values).any() and term.pairs.weight.min() < 0:
-        raise InputError("an energy gives a negative weight to pairs that have a forbidden distance")
-    return np.where(np.isinf(values), FORBIDDEN, np.clip(values, -HIGHEST, HIGHEST)).astype(np.float32), classes
+    return _finite(values, term.pairs.weight, term.shape).astype(np.float32), classes
+
+
+def _tabulate_curve(curve: Curve, beads: int) -> CurveTable:
+    energy = _finite(curve.shape(curve.places), curve.weight, curve.shape)
+    return CurveTable(curve.axis, np.bincount(curve.beads, curve.weight, beads), curve.places, energy)
+
+
+def _tabulate_between_all(alike: np.ndarray, objective: Objective) -> tuple[np.ndarray, np.ndarray]:
+    """A table for each pair of types, less its limit far away, which no move changes; and each bead's type."""
+    soft, types = faded(alike, NEGLIGIBLE)[0][None, None], np.zeros(len(objective.bins), np.int32)
+    for term in objective.typed:
+        if term.strength.any() and (values := faded(term.shape(DISTANCES), NEGLIGIBLE)[0]).any():
+            types = objective.joint_types()
+            own = term.types[np.unique(types, return_index=True)[1]]
+            soft = soft + term.strength[np.ix_(own, own)][:, :, None] * values
+    return np.clip(soft, -HIGHEST, HIGHEST).astype(np.float32), types
+
+
+def _finite(values: np.ndarray, weight: np.ndarray, shape: Shape) -> np.ndarray:
+    forbidden = np.isinf(values)
+    if forbidden.any() and weight.min() < 0:
+        raise InputError(f"{owner_of(shape)} gives a negative weight to a term that has a forbidden distance")
+    return np.where(forbidden, FORBIDDEN, np.clip(values, -HIGHEST, HIGHEST))
 
 
 def _round_to_classes(parameter: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -141,19 +198,10 @@ def _round_to_classes(parameter: np.ndarray, weight: np.ndarray) -> tuple[np.nda
     return means, (np.cumsum(used, dtype=np.int32) - 1)[classes]
 
 
-def _faded(values: np.ndarray) -> np.ndarray:
-    """`values` less their limit far away, which no move changes, and cut off where they have faded."""
-    if abs(values[-1] - values[-200]) <= NEGLIGIBLE * min(1, np.ptp(values)):
-        values = values - values[-1]
-        felt = np.flatnonzero(np.abs(values) > NEGLIGIBLE * min(1, np.ptp(values)))
-        values[felt[-1] + 1 if len(felt) else 0 :] = 0
-    return np.clip(values, -HIGHEST, HIGHEST).astype(np.float32)
-
-
-def _distance_to_allowed(forbidden: np.ndarray) -> np.ndarray:
-    allowed = DISTANCES[~forbidden]
+def _distance_to_allowed(forbidden: np.ndarray, places: np.ndarray) -> np.ndarray:
+    allowed = places[~forbidden]
     if not len(allowed):
         raise InputError("an energy forbids every distance")
-    above = np.minimum(np.searchsorted(allowed, DISTANCES), len(allowed) - 1)
-    gap = np.minimum(np.abs(allowed[above] - DISTANCES), np.abs(allowed[np.maximum(above - 1, 0)] - DISTANCES))
+    above = np.minimum(np.searchsorted(allowed, places), len(allowed) - 1)
+    gap = np.minimum(np.abs(allowed[above] - places), np.abs(allowed[np.maximum(above - 1, 0)] - places))
     return np.where(forbidden, 1 + gap**2, 0)
