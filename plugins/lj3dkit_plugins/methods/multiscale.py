@@ -4,7 +4,7 @@ from lj3dkit import Part
 MULTISCALE = lj3dkit.Method(
     "Whole genomes of single cells, from coarse to fine. The default for single cells.",
     filter=(Part("duplicates"), Part("covered"), Part("credibility")),
-    phaser=Part("predicted"),
+    phaser=Part("predicted", {"clear": 0.05}),
     start=Part("hyperspace"),
     imputer=Part("haplotype", {"phased": 0.03, "reach": 4.0, "sharpening": 0.3, "smoothing": 2, "evenly": 0.45}),
     energy=Part("contact"),

@@ -1,7 +1,8 @@
 """Coarse folds that are judged on contacts which they never saw."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from lj3dkit_plugins.starts.hyperspace import Hyperspace
 PARTS, MOST_IN_A_PART = 4, 1500  # one part of the contacts is held out at a time
 MOST_CHROMOSOMES = 64  # the longest ones are tried; scaffolds would only cost time
 COVERAGE_BINS = 1000
+CIS_PARTS = 12  # from as many chromosomes as there are
+DISTANT = 4  # blobs: nearer cis contacts follow from the chain, with any number of copies
 
 
 class Errors(NamedTuple):
@@ -47,11 +50,31 @@ class Trials:
         part = self._parts(contacts, contacts.chrom1 != contacts.chrom2)
         if np.count_nonzero(part == PARTS - 1) < self.fewest:
             return
-        one, two = np.zeros((2, 0))
-        for train, test in ((contacts[part != k], contacts[part == k]) for k in range(PARTS)):
-            one = np.append(one, self._losses(train, test, blob))
-            two = np.append(two, self._losses(_doubled(train), test, blob))
-            yield Errors(float(one.mean()), float(two.mean()), float((one - two).std() / np.sqrt(len(one))), len(one))
+        yield from self._compared((contacts[part != k], contacts[part == k], blob) for k in range(PARTS))
+
+    def one_against_two_in_cis(self, blobs: int, fewest: int) -> Errors | None:
+        """The same on distant cis contacts, a chromosome at a time. None if that would test under `fewest`."""
+        richest, splits = np.argsort(-np.bincount(self.contacts.chrom1, minlength=len(self.lengths)))[:CIS_PARTS], []
+        for index in richest.tolist():
+            own, blob = self.contacts.among([index]), self.lengths[index] / blobs
+            own = own[(own.pos2 - own.pos1 > blob / 8) & (own.weighted_count > own.count / 2)]
+            part = self._parts(own, own.pos2 - own.pos1 > DISTANT * blob)
+            if np.count_nonzero(part >= 0) >= self.fewest:
+                splits.append((own, part, blob))
+        every = ((own[part != k], own[part == k], blob) for k in range(PARTS) for own, part, blob in splits)
+        parts = list(islice(every, CIS_PARTS))
+        if sum(len(test) for _, test, _ in parts) < fewest:
+            return None
+        return [None, *self._compared(parts)][-1]
+
+    def _compared(self, parts: Iterable[tuple[lj3dkit.Contacts, lj3dkit.Contacts, float]]) -> Iterator[Errors]:
+        """Over all parts so far. Each has contacts to fold, contacts to test, and the length of a blob."""
+        losses = np.zeros((2, 0))
+        for train, test, blob in parts:
+            new = np.array([self._losses(each, test, blob) for each in (train, _doubled(train))])
+            one, two = losses = np.hstack([losses, new[:, ~np.isnan(new).any(axis=0)]])
+            if len(one):
+                yield Errors(float(one.mean()), float(two.mean()), float((one - two).std() / len(one) ** 0.5), len(one))
 
     def against_others(self, index: int, usual: np.ndarray, blobs: int) -> Errors | None:
         """The cis error of one chain on a chromosome, and on `usual` ones that are cut and thinned to be like it.

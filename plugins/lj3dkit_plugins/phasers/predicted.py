@@ -19,8 +19,9 @@ IN_DOUBT = (
 class PredictedCopies(GivenPhases):
     """Like `phases`, but where phases are lacking it finds the number of copies by predicting held-out contacts.
 
-    The cell is folded coarsely with one copy and with two, without a quarter of its credible trans contacts. In a
-    diploid cell, a chromosome of low coverage has one copy if one chain predicts its cis contacts better than others'.
+    The cell is folded coarsely with one copy and with two, without a quarter of its credible trans contacts. If those
+    leave it open, cis contacts can still show one copy. In a diploid cell, a chromosome of low coverage has one copy if
+    one chain predicts its cis contacts better than others'.
     """
 
     gain: float = parameter(0.13, "Two copies must cut the error by this share...", least=0, most=1)
@@ -29,6 +30,10 @@ class PredictedCopies(GivenPhases):
     no_gain: float = parameter(0.1, "One copy is certain if two cut it by less than this share...", least=0, most=1)
     usual_gain: float = parameter(0.3, "...and this share, the usual one, is ruled out.", least=0, most=1)
     worst: float = parameter(0.25, "But an error above this explains nothing.", least=0, most=1)
+    clear: float = parameter(0.0, "More parts are tried unless two cut it by less than this share.", least=0, most=1)
+    cis_worst: float = parameter(0.19, "Cis contacts show one copy if its error is below this...", least=0, most=1)
+    cis_gain: float = parameter(0.14, "...and this share is ruled out as the gain of two...", least=0, most=1)
+    cis_tested: int = parameter(300, "...on at least this many of them.", least=2)
     low: float = parameter(
         0.65, "A chromosome below this share of the usual coverage may have one copy.", least=0, most=1
     )
@@ -65,24 +70,29 @@ class PredictedCopies(GivenPhases):
         return self._by_contacts(task, trials)
 
     def _by_contacts(self, task: lj3dkit.PhasingTask, trials: Trials) -> lj3dkit.Copies:
-        as_one, errors = replace(task, ploidy=1), None
+        errors = None
         for errors in trials.one_against_two(self.blobs):
-            if self._shows_two(errors, 1.5) or (errors.two > errors.one and self._shows_one(errors)):
+            is_clear = errors.two > (1 - self.clear) * errors.one and self._shows_one(errors)
+            if is_clear or self._shows_two(errors, 1.5):
                 break  # a close call, which one stuck fold may have caused, gets more parts
+        if errors and self._shows_two(errors):
+            note = f"The cell has two copies: {_evidence(errors, 'trans')}."
+            return self._with_two(task, trials, "contacts", note, **_found(errors))
+        if errors and self._shows_one(errors):
+            return self._with_one(task, "contacts", f"The cell has one copy: {_evidence(errors, 'trans')}.", errors)
+        cis = trials.one_against_two_in_cis(2 * self.chromosome_blobs, self.cis_tested)
+        if cis and cis.one < self.cis_worst and cis.one - cis.two + 2 * cis.spread < self.cis_gain * cis.one:
+            return self._with_one(task, "contacts", f"The cell has one copy: {_evidence(cis, 'cis')}.", cis)
         if errors is None:
-            note = f"There are too few credible trans contacts to tell one copy from two, {IN_DOUBT}."
-            return replace(self._as_given(as_one, 1, "default", blend=True), notes=(note,))
-        one, two, _, tested = errors
-        found = {"one_copy_error": one, "two_copy_error": two}
-        evidence = f"on {tested:,} held-out trans contacts, the error is {one:.3f} with one copy and {two:.3f} with two"
-        if self._shows_two(errors):
-            return self._with_two(task, trials, "contacts", f"The cell has two copies: {evidence}.", **found)
-        if self._shows_one(errors):
-            return replace(
-                self._as_given(as_one, 1, "contacts", **found), notes=(f"The cell has one copy: {evidence}.",)
-            )
-        note = f"The contacts do not tell one copy from two ({evidence}), {IN_DOUBT}."
-        return replace(self._as_given(as_one, 1, "default", blend=True, **found), notes=(note,))
+            why = "There are too few credible trans contacts to tell one copy from two"
+        else:
+            why = f"The contacts do not tell one copy from two ({_evidence(errors, 'trans')})"
+        return self._with_one(task, "default", f"{why}, {IN_DOUBT}.", errors)
+
+    def _with_one(self, task: lj3dkit.PhasingTask, decided_by: str, note: str, errors: Errors | None) -> lj3dkit.Copies:
+        found = _found(errors) if errors else {}
+        copies = self._as_given(replace(task, ploidy=1), 1, decided_by, blend=decided_by == "default", **found)
+        return replace(copies, notes=(note,))
 
     def _with_two(
         self, task: lj3dkit.PhasingTask, trials: Trials, decided_by: str, note: str, **found: float
@@ -146,6 +156,15 @@ class PredictedCopies(GivenPhases):
             notes=() if contacts.phase1 is None else copies.notes,
             found={"ploidy": ploidy, "decided_by": decided_by, "blend": False} | found,
         )
+
+
+def _evidence(errors: Errors, kind: str) -> str:
+    one, two, _, tested = errors
+    return f"on {tested:,} held-out {kind} contacts, the error is {one:.3f} with one copy and {two:.3f} with two"
+
+
+def _found(errors: Errors) -> dict[str, float]:
+    return {"one_copy_error": errors.one, "two_copy_error": errors.two}
 
 
 @lj3dkit.hookimpl

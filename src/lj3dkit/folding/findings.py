@@ -141,8 +141,9 @@ def _no_shape(cell: Symptoms) -> str | None:
 
 
 def _many_false(cell: Symptoms) -> str | None:
+    """A cell with few trans contacts has half of them false at a usual rate, which matters only if its fold suffers."""
     overall, trans = (cell.cleaning.get(key) or 0 for key in ("false_share", "false_trans_share"))
-    if overall < (SOME_FALSE if trans >= MANY_FALSE_TRANS else MANY_FALSE):
+    if overall < (SOME_FALSE if trans >= MANY_FALSE_TRANS and cell.agreement != Verdict.WELL else MANY_FALSE):
         return None
     of_trans = f", and {trans:.0%} of the trans ones" * bool(trans)
     return f"about {overall:.0%} of the contacts are false{of_trans}; those that could be told got little weight"
