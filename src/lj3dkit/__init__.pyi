@@ -60,6 +60,7 @@ from .contracts import Cleaned as Cleaned
 from .contracts import Level as Level
 from .copies import Copies as Copies
 from .copies import PhasingTask as PhasingTask
+from .copies import has_unknown_ends as has_unknown_ends
 from .core.annealer import Annealer as Annealer
 from .core.annealer import lattice_vectors as lattice_vectors
 from .core.gradient import check_dense as check_dense

@@ -5,9 +5,12 @@ import numpy as np
 
 import lj3dkit
 
+# No `run.toml` records the fold that gives the chances, so it must not follow the method's own pace.
+PACE = {"schedule.steps": 100, "schedule.effort": 1.3, "schedule.growth": 1.33, "schedule.sweeps": 500}
+PACE |= {"schedule.round_steps": 0.4}
 # Known phases settle the coarse levels by themselves, so those need no folded start. Chances need no true volumes.
 BY_VOTES = {"imputer.phased": 0, "imputer.reach": 2.5, "imputer.sharpening": 0, "imputer.smoothing": 0}
-BY_VOTES |= {"crowding.fewest": 0, "crowding.detection": 0, "schedule.gather": False}
+BY_VOTES |= {"crowding.fewest": 0, "crowding.detection": 0, "schedule.gather": False} | PACE
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,7 @@ class GivenPhases:
         copies = replace(copies, notes=(phases_note(copies, why),))
         if not (task.needs_chances and unknown[~single].any()):
             return copies
-        by_votes: dict[str, Any] = {} if arbitrary else {"start": "chains", "parameters": BY_VOTES}
-        return with_chances(copies, task.seed, phaser="phases", **by_votes)
+        return with_chances(copies, task.seed, by_votes=not arbitrary)
 
     def single_by_phases(self, contacts: lj3dkit.Contacts) -> tuple[np.ndarray, np.ndarray]:
         """Per chromosome, whether its phases show one copy, and whether that is for want of them."""
@@ -96,7 +98,7 @@ def unphased_copies(task: lj3dkit.PhasingTask, single: np.ndarray) -> lj3dkit.Co
     copies = lj3dkit.Copies(
         replace(task.contacts, phase1=unknown, phase2=unknown), np.where(single, 0, -1), arbitrary=paired
     )
-    return with_chances(copies, task.seed, phaser="phases") if task.needs_chances and paired else copies
+    return with_chances(copies, task.seed, by_votes=False) if task.needs_chances and paired else copies
 
 
 def named_single(task: lj3dkit.PhasingTask) -> np.ndarray | None:
@@ -112,12 +114,11 @@ def named_single(task: lj3dkit.PhasingTask) -> np.ndarray | None:
     return single
 
 
-def with_chances(copies: lj3dkit.Copies, seed: int, **parts: Any) -> lj3dkit.Copies:
+def with_chances(copies: lj3dkit.Copies, seed: int, by_votes: bool) -> lj3dkit.Copies:
     """`copies` with the chances that one fold of both homologues gives, at the resolution that the contacts support."""
-    single = copies.single or "none"
-    result = lj3dkit.fold(
-        copies.contacts, method="multiscale", filter="none", models=1, seed=seed, single_copy=single, **parts
-    )
+    parts: dict[str, Any] = {"start": "chains", "parameters": BY_VOTES} if by_votes else {"parameters": PACE}
+    parts |= {"method": "multiscale", "filter": "none", "phaser": "phases"}
+    result = lj3dkit.fold(copies.contacts, models=1, seed=seed, single_copy=copies.single or "none", **parts)
     assert result.haplotypes is not None
     return replace(
         copies,

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,7 @@ class Hyperspace(lj3dkit.Folded):
     blobs: int = parameter(750, "The most pieces of chain that repel each other.", least=2, most=10_000)
     smallest: Size = parameter(2_000_000, "They are no shorter than this...")
     fewest: int = parameter(50, "...unless that leaves fewer than these.", least=2, most=10_000)
+    if_known: float = parameter(1.0, "The share of `blobs` and `steps`, if no end is unknown.", least=0.01, most=1)
     replicas: int = parameter(14, "Replicas, if ends are unknown...", least=1, most=1000)
     hurried: Size = parameter(1_000_000, "...but a fold this coarse, or more so, gets fewer...")
     full_depth: float = parameter(36.0, "...by the square, under this many contacts a bead.", above=0)
@@ -83,6 +84,9 @@ class Hyperspace(lj3dkit.Folded):
     longest_step: float = parameter(1.0, "Along any axis.", above=0, most=10)
 
     def place(self, level: lj3dkit.Level, bond: float, rng: np.random.Generator) -> np.ndarray:
+        if self.if_known < 1 and not lj3dkit.has_unknown_ends(level.contacts):
+            blobs, steps = (max(2, round(self.if_known * each)) for each in (self.blobs, self.steps))
+            return replace(self, blobs=blobs, steps=steps, if_known=1).place(level, bond, rng)
         wanted = level.bins.resolution
         networks = level.once((self, wanted), lambda: self._networks(level.contacts, wanted))
         replicas = self.replicas
