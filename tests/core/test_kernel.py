@@ -46,11 +46,20 @@ def test_a_move_costs_the_difference_of_totals(kind, longest):
 
 
 @pytest.mark.parametrize("longest", [1, 9], ids=["bead", "segment"])
-def test_the_cell_list_finds_every_neighbour(longest):
-    """With this many beads, a search of up to 4 x 4 x 4 cells is cheaper than a scan."""
-    rng, bins = np.random.default_rng(2), chains(600)
-    xyz = rng.integers(-20, 21, (len(bins), 3))
-    assert check_moves(bins, [OtherPairs(bump)], xyz, rng, 25, longest, 2, 1e-3) > 0.5
+@pytest.mark.parametrize("kind", ["short range", "typed"])
+def test_the_tree_of_boxes_finds_every_neighbour(kind, longest):
+    """With this many beads the tree has two levels, and a search is cheaper than a scan."""
+    rng, bins = np.random.default_rng(2), chains(523)
+    xyz = rng.integers(-2, 3, (len(bins), 3)).cumsum(axis=0)
+    assert check_moves(bins, terms_of(kind, bins, rng), xyz, rng, 12, longest, 8, 1e-3) > 0.5
+
+
+def test_a_deep_tree_stays_true_as_beads_move():
+    rng, bins = np.random.default_rng(2), chains(4200)
+    objective, xyz = objective_of(bins, [OtherPairs(bump)]), rng.integers(-2, 3, (len(bins), 3)).cumsum(axis=0)
+    kernel, before = Kernel(tabulate(objective), bins, xyz, 0, BOUND), objective.total(xyz)
+    change = sum(kernel.force(bead, xyz[[other]] + 1) for bead, other in rng.integers(len(bins), size=(300, 2)))
+    assert kernel.energy() == pytest.approx(before + change) == pytest.approx(objective.total(kernel.positions()))
 
 
 @pytest.mark.parametrize("kind", ["listed", "classes", "long range", "bonds", "field"])

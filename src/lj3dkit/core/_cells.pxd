@@ -14,7 +14,7 @@ cdef class CellList:
     cdef int32_t[::1] bead  # per place
     cdef int32_t[:, ::1] home  # per place: its cell's x, y and z
     cdef float[:, ::1] axes  # the points by place, an axis per row, for vector code
-    cdef int32_t[::1] found
+    cdef int32_t overshoot
     cdef void sort(self, const Quad* points) noexcept nogil
-    cdef int32_t search(self, int32_t place) noexcept nogil
-    cdef int32_t scan(self, int32_t place, int32_t start, int32_t end, int32_t count) noexcept nogil
+    cdef Py_ssize_t list_pairs(self, int32_t* place, Py_ssize_t enough, int32_t* first, int32_t* second) noexcept nogil
+    cdef void find_runs(self, int32_t place, int32_t* runs) noexcept nogil

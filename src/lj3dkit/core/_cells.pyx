@@ -11,39 +11,86 @@ from libc.math cimport cbrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
+cimport lj3dkit.core._clones
 from lj3dkit.core._quad cimport Quad, minus
+
+cdef extern from *:
+    """
+    static Py_ssize_t lj3dkit_scan(float const *, Py_ssize_t, int32_t, int32_t const *, float, int32_t *, int32_t *)
+        LJ3DKIT_VECTOR_CLONES;
+    """
 
 cdef enum:
     SLICES = 4  # cells along a row in one reach
     CELLS_PER_BEAD = 16
     FEWEST_ROWS = 3  # so that the rows on either side of one are different rows
+    ROWS = 5  # a bead's own, and half of the eight around it
+    LANES = 8  # places that are measured at once
+
+# For each pattern of LANES bits: which are set, and how many.
+cdef int32_t[1 << LANES][LANES] SET_BITS
+cdef int32_t[1 << LANES] BIT_COUNT
+cdef int32_t[LANES] BIT = 1 << np.arange(LANES)
+cdef Py_ssize_t VECTORS = 1  # a variable: a loop of known length would be unrolled, and not made into vector code
+cdef int pattern, lane
+for pattern in range(1 << LANES):
+    for lane in range(LANES):
+        SET_BITS[pattern][BIT_COUNT[pattern]] = lane
+        BIT_COUNT[pattern] += pattern >> lane & 1
+
+
+cdef Py_ssize_t scan "lj3dkit_scan"(
+    const float* axes, Py_ssize_t padded, int32_t place, const int32_t* runs, float reach, int32_t* first, int32_t* second
+) noexcept nogil:
+    """List the places in `runs` that are within reach of `place`, with no branch for each. Return how many."""
+    cdef float x = axes[place], y = axes[padded + place], z = axes[2 * padded + place], limit = reach * reach, dx, dy, dz
+    cdef int32_t[LANES] near
+    cdef int32_t inside
+    cdef Py_ssize_t row, start, end, k, count = 0, lanes = VECTORS * LANES
+    for row in range(ROWS):
+        start, end = runs[2 * row], runs[2 * row + 1]
+        while True:
+            inside = 0
+            for k in range(lanes):
+                dx, dy, dz = axes[start + k] - x, axes[padded + start + k] - y, axes[2 * padded + start + k] - z
+                inside |= BIT[k] & -<int32_t>(dx * dx + dy * dy + dz * dz <= limit)
+            inside &= (1 << min(end - start, LANES)) - 1
+            for k in range(LANES):
+                near[k] = <int32_t>start + SET_BITS[inside][k]
+            for k in range(LANES):
+                first[count + k] = place
+            for k in range(LANES):
+                second[count + k] = near[k]
+            count += BIT_COUNT[inside]
+            start += LANES
+            if start >= end:
+                break
+    return count
 
 
 @cython.final
 cdef class CellList:
     def __init__(self, members, float reach):
         self.members, self.count, self.reach = members, len(members), max(reach, 1e-3)
-        self.cell, self.bead, self.found = np.zeros((3, self.count + 1), np.int32)
+        self.overshoot = self.count + LANES
+        self.cell, self.bead = np.zeros((2, self.count + 1), np.int32)
         self.home = np.zeros((self.count + 1, 3), np.int32)
         self.starts = np.zeros(CELLS_PER_BEAD * (self.count + 64) + 2, np.int32)
-        self.axes = np.zeros((3, self.count + 1), np.float32)
+        self.axes = np.zeros((3, self.count + LANES), np.float32)
 
     def pairs(self, const float[:, ::1] points, Py_ssize_t at_once):
         """Yields `(first, second)` for the pairs within reach, about `at_once` at a time. `points` has four columns."""
         cdef int32_t[:, ::1] ends
-        cdef int32_t place = 0, k, one, other
-        cdef Py_ssize_t filled
+        cdef int32_t place = 0
+        cdef Py_ssize_t filled, n
         with nogil:
             self.sort(<const Quad*>&points[0, 0])
         while place < self.count:
-            ends, filled = np.empty((2, at_once + self.count), np.int32), 0
+            ends = np.empty((2, at_once + self.overshoot), np.int32)
             with nogil:
-                while place < self.count and filled < at_once:
-                    for k in range(self.search(place)):
-                        one, other = self.bead[place], self.bead[self.found[k]]
-                        ends[0, filled], ends[1, filled] = min(one, other), max(one, other)
-                        filled += 1
-                    place += 1
+                filled = self.list_pairs(&place, at_once, &ends[0, 0], &ends[1, 0])
+                for n in range(filled):
+                    ends[0, n], ends[1, n] = min(ends[0, n], ends[1, n]), max(ends[0, n], ends[1, n])
             yield np.asarray(ends)[:, :filled]
 
     cdef void sort(self, const Quad* points) noexcept nogil:
@@ -85,27 +132,25 @@ cdef class CellList:
             for k in range(3):
                 self.axes[k, place] = points[self.members[member]].at[k]
 
-    cdef int32_t search(self, int32_t place) noexcept nogil:
-        """Put in `found` the places within reach of `place`, each pair from one of its ends only. Return how many."""
-        cdef int32_t x = self.home[place, 0], y = self.home[place, 1], z = self.home[place, 2], k, count
+    cdef Py_ssize_t list_pairs(self, int32_t* place, Py_ssize_t enough, int32_t* first, int32_t* second) noexcept nogil:
+        """List pairs from `place` on, and advance it, until there are `enough`. Leave room for `overshoot` more."""
+        cdef Py_ssize_t filled = 0, n
+        cdef int32_t[2 * ROWS] runs
+        while place[0] < self.count and filled < enough:
+            self.find_runs(place[0], runs)
+            filled += scan(&self.axes[0, 0], self.axes.shape[1], place[0], runs, self.reach, first + filled, second + filled)
+            place[0] += 1
+        for n in range(filled):
+            first[n], second[n] = self.bead[first[n]], self.bead[second[n]]
+        return filled
+
+    cdef inline void find_runs(self, int32_t place, int32_t* runs) noexcept nogil:
+        """The starts and ends of the places that may be within reach of `place`: each pair from one of its ends only."""
+        cdef int32_t x = self.home[place, 0], y = self.home[place, 1], z = self.home[place, 2], k
         cdef int32_t low = max(x - SLICES, 0), top = min(x + SLICES + 1, self.along)
         cdef int32_t before = (y or self.across) - 1, after = y + 1 if y + 1 < self.across else 0
-        cdef int32_t above = self.across * (z + 1 if z + 1 < self.high else 0)
-        cdef int32_t[4] rows = [after + self.across * z, before + above, y + above, after + above]
-        count = self.scan(place, place + 1, self.starts[self.along * (y + self.across * z) + top], 0)
-        for k in range(4):
-            count = self.scan(place, self.starts[self.along * rows[k] + low], self.starts[self.along * rows[k] + top], count)
-        return count
-
-    cdef inline int32_t scan(self, int32_t place, int32_t start, int32_t end, int32_t count) noexcept nogil:
-        cdef const float* xs = &self.axes[0, 0]
-        cdef const float* ys = &self.axes[1, 0]
-        cdef const float* zs = &self.axes[2, 0]
-        cdef int32_t* found = &self.found[0]
-        cdef float x = xs[place], y = ys[place], z = zs[place], limit = self.reach * self.reach, dx, dy, dz
-        cdef int32_t other
-        for other in range(start, end):
-            dx, dy, dz = xs[other] - x, ys[other] - y, zs[other] - z
-            found[count] = other
-            count += dx * dx + dy * dy + dz * dz <= limit
-        return count
+        cdef int32_t level = self.across * z, above = self.across * (z + 1 if z + 1 < self.high else 0)
+        cdef int32_t[ROWS] rows = [y + level, after + level, before + above, y + above, after + above]
+        for k in range(ROWS):
+            runs[2 * k], runs[2 * k + 1] = self.starts[self.along * rows[k] + low], self.starts[self.along * rows[k] + top]
+        runs[0] = place + 1

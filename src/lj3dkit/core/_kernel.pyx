@@ -8,18 +8,16 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint32_t, uint64_t
 from libc.stdlib cimport abs
 from libc.string cimport memcmp, memcpy
 
+cimport lj3dkit.core._clones
 from lj3dkit.core._curves cimport BEND, COSINE_STEPS, OUTERMOST, Curve, cosine_place, curves_from, interpolated
 from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
 from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, TABLE_SIZE, Partner, float_bits, look_up
-from lj3dkit.core._neighbours cimport FURTHEST, Neighbours
+from lj3dkit.core._neighbours cimport FEW_BEADS, FURTHEST, Neighbours
 from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
 
 cdef extern from *:
     """
-    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
-    static void lj3dkit_both_squares(int16_t const *, int32_t, int16_t const *, int16_t, int16_t *)
-        __attribute__((target_clones("avx2", "default")));  /* the loader picks one for the processor */
-    #endif
+    static void lj3dkit_both_squares(int16_t const *, int32_t, int16_t const *, int16_t, int16_t *) LJ3DKIT_VECTOR_CLONES;
     """
 
 BOUND, BEND_AXIS, COSINE_ENTRIES = OUTERMOST, BEND, 2 * COSINE_STEPS + 1
@@ -30,8 +28,8 @@ cdef enum:
     BLOCK = 128  # partners measured at once
     VECTOR = 16  # partners in one vector; fewer than half of that are quicker one by one
     NEAR = 63  # tables that level off within this distance need only 16-bit arithmetic
-    FEW_BEADS = 512  # up to here, a sum over all beads is quicker than finding the near ones
 
+cdef double HOPELESS = 1e27  # a move that breaks a rule: nothing else can make up for it
 cdef float[1 << LOG_BITS] MANTISSA_LOG = np.log1p((np.arange(1 << LOG_BITS) + 0.5) / <double>(1 << LOG_BITS))
 
 
@@ -98,13 +96,12 @@ cdef class Kernel:
     cdef const float* shapes
     cdef int32_t level_from  # no listed pair's energy changes past this squared distance
 
-    cdef Neighbours soft  # the energy between all pairs, if there is one
-    cdef const float* soft_shape  # a table for each pair of types
+    cdef Neighbours neighbours  # or None, if nothing acts between all pairs
+    cdef const float* soft_shape  # their energy: a table for each pair of types
     cdef const int32_t* types
     cdef int32_t type_count
-    cdef int32_t soft_limit  # the last squared distance at which it is not zero
-    cdef Neighbours hard  # distances that no pair may have, if there are any
-    cdef const float* hard_shape
+    cdef int32_t soft_limit  # the last squared distance at which it is not zero, or -1
+    cdef const float* hard_shape  # distances that no pair may have
     cdef int32_t hard_limit
 
     cdef const Curve* curves
@@ -140,18 +137,10 @@ cdef class Kernel:
         curves = [(curve.axis, curve.weight, np.pad(curve.energy, (0, 1), "edge")) for curve in tables.curves]
         self.curves, self.curve_count = curves_from(curves, self.owned), len(curves)
         self.hard_shape, self.hard_limit = &hard_shape[0], tables.hard_limit
-        self.soft, self.hard = self.list_neighbours(self.soft_limit), self.list_neighbours(self.hard_limit)
+        if max(self.soft_limit, self.hard_limit) >= 0:
+            self.neighbours = Neighbours(self.coordinates[:beads, :3], types)
         if tables.crowding is not None:
             self.set_up_crowding(tables.crowding.side, tables.crowding.size, tables.crowding.energy)
-
-    cdef Neighbours list_neighbours(self, int32_t limit):
-        if limit < 0:
-            return None
-        cdef Neighbours neighbours = Neighbours(self.chains.beads, <int32_t>sqrt(limit))
-        cdef int32_t bead
-        for bead in range(self.chains.beads):
-            neighbours.insert(bead, self.sites[bead])
-        return neighbours
 
     cdef set_up_crowding(self, int32_t side, const int32_t[::1] size, const double[::1] crowding):
         self.grid = make_crowding_grid(side, self.chains.beads)
@@ -182,8 +171,9 @@ cdef class Kernel:
                     partner = self.partners[entry]
                     if partner.bead > bead:
                         total += partner.weight * self.pair_energy(partner, self.sites[bead], self.sites[partner.bead])
-                if self.soft is not None:
-                    total += self.soft_sum(self.soft.search(self.sites[bead], self.soft_limit), bead, self.sites[bead]) / 2
+                if self.soft_limit >= 0:
+                    self.neighbours.search(self.sites[bead], self.soft_limit)
+                    total += self.soft_sum(bead, self.sites[bead]) / 2
                 for k in range(self.curve_count):
                     if self.curves[k].weight[bead]:
                         total += self.curves[k].weight[bead] * curve_value(self.curves + k, self.sites, &still, bead)
@@ -254,6 +244,8 @@ cdef class Kernel:
             partner = self.partners[entry]
             other = self.sites[partner.bead]
             change += partner.weight * (self.pair_energy(partner, new, other) - self.pair_energy(partner, old, other))
+        if change > HOPELESS:
+            return INFINITY
         change += self.surroundings_change(bead, new)
         if not change <= allowance or self.clashes(bead, new):
             return INFINITY
@@ -350,7 +342,7 @@ cdef class Kernel:
             left = self.occupancy[self.slot[bead]] - size
             met = self.occupancy[slot] - size * (slot == self.slot[bead])  # no branch: within a cell this cancels
             change = self.joining(met, size) - self.joining(left, size)
-        if self.soft is not None:
+        if self.soft_limit >= 0:
             change += self.soft_change(bead, new)
         return change
 
@@ -361,43 +353,31 @@ cdef class Kernel:
         cdef Site old = self.sites[bead]
         cdef int32_t limit = self.soft_limit
         if self.chains.beads <= FEW_BEADS and limit < EXACT - 1 and self.type_count == 1:
-            return self.soft.sum_over_all(self.soft_shape, limit + 1, bead, new) - self.soft.sum_over_all(
+            return self.neighbours.sum_over_all(self.soft_shape, limit + 1, bead, new) - self.neighbours.sum_over_all(
                 self.soft_shape, limit + 1, bead, old
             )
         cdef double reach = sqrt(limit) + sqrt(squared_distance(old, new))
-        cdef int32_t count = self.soft.search(old, <int32_t>min(ceil(reach * reach), FURTHEST))
-        return self.soft_sum(count, bead, new) - self.soft_sum(count, bead, old)
+        self.neighbours.search(old, <int32_t>min(ceil(reach * reach), FURTHEST))
+        return self.soft_sum(bead, new) - self.soft_sum(bead, old)
 
-    cdef inline double soft_sum(self, int32_t count, int32_t bead, Site site) noexcept nogil:
-        """The energy of `bead` at `site` with the `count` beads that were last found."""
+    cdef inline double soft_sum(self, int32_t bead, Site site) noexcept nogil:
+        """The energy of `bead` at `site` with the beads that were last found."""
         cdef const float* shapes = self.soft_shape + self.types[bead] * self.type_count * TABLE_SIZE
-        cdef double total = 0
-        cdef int32_t k, other
-        for k in range(count):
-            other = self.soft.found[k]
-            if other != bead:
-                total += look_up(shapes + self.types[other] * TABLE_SIZE, squared_distance(site, self.sites[other]))
-        return total
+        return self.neighbours.sum_found(shapes, self.type_count > 1, self.soft_limit + 1, bead, site)
 
     cdef inline bint clashes(self, int32_t bead, Site site) noexcept nogil:
-        cdef int32_t k, other
-        if self.hard is None:
+        if self.hard_limit < 0:
             return False
-        for k in range(self.hard.search(site, self.hard_limit)):
-            other = self.hard.found[k]
-            if other != bead and look_up(self.hard_shape, squared_distance(site, self.sites[other])) > 0:
-                return True
-        return False
+        self.neighbours.search(site, self.hard_limit)
+        return self.neighbours.sum_found(self.hard_shape, False, self.hard_limit + 1, bead, site) > 0
 
     cdef inline void relocate(self, int32_t bead, Site new) noexcept nogil:
         if self.crowding != NULL:
             self.occupancy[self.slot[bead]] -= self.size[bead]
             self.slot[bead] = slot_of(&self.grid, new)
             self.occupancy[self.slot[bead]] += self.size[bead]
-        if self.soft is not None:
-            self.soft.relocate(bead, self.sites[bead], new)
-        if self.hard is not None:
-            self.hard.relocate(bead, self.sites[bead], new)
+        if self.neighbours is not None:
+            self.neighbours.relocate(bead, new)
         new.unused = 0
         self.sites[bead] = new
 

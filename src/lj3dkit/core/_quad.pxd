@@ -1,9 +1,6 @@
 cdef struct Quad:  # x, y, z and one more number: the compiler makes one vector operation of a loop over them
     float at[4]
 
-cdef extern from *:
-    const float ONE "1.0f"  # Cython takes a plain 1 for a double, and converts all around it
-
 
 cdef inline Quad scaled(Quad quad, float factor) noexcept nogil:
     cdef int k
@@ -28,10 +25,3 @@ cdef inline Quad minus(Quad quad, Quad other) noexcept nogil:
 
 cdef inline float dot(Quad a, Quad b) noexcept nogil:
     return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2]
-
-
-cdef inline Quad clipped(Quad quad, float limit) noexcept nogil:
-    cdef int k
-    for k in range(4):
-        quad.at[k] = min(max(quad.at[k], -limit), limit)
-    return quad

@@ -2,8 +2,6 @@ import numpy as np
 
 from lj3dkit.core.slopes import Slopes
 
-SPRING: np.dtype
-
 def slope_edges() -> np.ndarray: ...
 
 class Relaxation:

@@ -8,36 +8,27 @@ import numpy as np
 
 cimport cython
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memset
 
 from lj3dkit.core._cells cimport CellList
+from lj3dkit.core._clones cimport ONE
 from lj3dkit.core._curves cimport BEND, COSINE_STEPS, OUTERMOST, Curve, cosine_place, curves_from, interpolated
-from lj3dkit.core._grid cimport Grid, make_crowding_grid
-from lj3dkit.core._lookup cimport EXPONENT_BIAS, MANTISSA_BITS, float_bits
-from lj3dkit.core._quad cimport ONE, Quad, clipped, dot, minus, plus, scaled
-from lj3dkit.moves cimport random_below
+from lj3dkit.core._pressure cimport Pressure
+from lj3dkit.core._quad cimport Quad, dot, minus, plus, scaled
+from lj3dkit.core._springs cimport SLOPE_BITS, SLOPES, Slope, Springs, pull
+
+cdef extern from *:
+    """
+    static void lj3dkit_advance(float *, float *, float *, Py_ssize_t, float, float, float, float) LJ3DKIT_VECTOR_CLONES;
+    """
 
 cdef enum:
-    SLOPE_BITS = 5  # a table of slopes has 2^SLOPE_BITS entries for each doubling of 1 + d^2
-    BLOCK = 256
-    SLOPES = 31 << SLOPE_BITS
-
-cdef struct Slope:
-    float pull  # force over distance is pull + rise x (1 + d^2)
-    float rise
-    float stiffness
-
-cdef packed struct Spring:
-    int32_t first
-    int32_t second
-    int32_t table
-    float weight
+    BLOCK = 128
+    NEAR_AT_ONCE = 1024
 
 cdef double STALENESS = 0.5  # steps for which forces between all pairs are kept, times their share of the stiffness
 cdef float SHORTEST_BOND = 0.01
-
-SPRING = np.dtype([("first", np.int32), ("second", np.int32), ("table", np.int32), ("weight", np.float32)])
 
 
 def slope_edges():
@@ -46,68 +37,93 @@ def slope_edges():
     return 2.0**octave * (1 + step / <double>(1 << SLOPE_BITS)) - 1
 
 
-cdef inline Slope slope_at(const Slope* table, float square) noexcept nogil:
-    """`square` is 1 + d^2."""
-    return table[<int32_t>(float_bits(square) >> (MANTISSA_BITS - SLOPE_BITS)) - (EXPONENT_BIAS << SLOPE_BITS)]
+cdef Springs springs_of(
+    const int32_t[::1] first, const int32_t[::1] second, const int32_t[::1] table, const float[::1] weight,
+    const float[:, :, ::1] slopes,
+):
+    return Springs(&first[0], &second[0], &table[0], &weight[0], <const Slope*>&slopes[0, 0, 0])
+
+
+cdef void advance "lj3dkit_advance"(
+    float* points, float* velocity, float* force, Py_ssize_t beads, float rate, float momentum, float longest, float bound
+) noexcept nogil:
+    cdef float[4 * BLOCK] steps
+    cdef float gain, step, tiny = 1e-9
+    cdef Py_ssize_t block, count, n, k
+    for block in range((beads + BLOCK - 1) // BLOCK):
+        count = min(beads - block * BLOCK, BLOCK)
+        for n in range(count):
+            gain = rate / (force[4 * n + 3] + tiny)
+            for k in range(3):
+                steps[4 * n + k] = gain * force[4 * n + k]
+            steps[4 * n + 3] = 0
+        for k in range(4 * count):
+            step = clipped(momentum * velocity[k] + steps[k], longest)
+            velocity[k], points[k], force[k] = step, clipped(points[k] + step, bound), 0
+        points, velocity, force = points + 4 * BLOCK, velocity + 4 * BLOCK, force + 4 * BLOCK
+
+
+cdef inline float clipped(float value, float limit) noexcept nogil:
+    return min(max(value, -limit), limit)
 
 
 @cython.final
 cdef class Relaxation:
     """The state of one replica. `slopes` is only read, so replicas share it."""
 
-    cdef const Spring[::1] springs
-    cdef const float[:, :, ::1] slopes
+    cdef list owned  # keeps the arrays behind the pointers alive
     cdef int32_t beads
     cdef float bound
     cdef float[:, ::1] points  # and the origin, which stays
     cdef float[:, ::1] velocity
     cdef float[:, ::1] force  # the fourth number is the stiffness
-    cdef float[:, ::1] crowding_force
     cdef float[:, ::1] point_sum
     cdef int32_t samples
     cdef uint64_t stream
 
-    cdef Grid grid
-    cdef const float[::1] size
-    cdef const float[::1] curvature  # of a cell's energy, by the whole number of beads in it
-    cdef float[::1] density
-    cdef uint32_t[::1] corner
-
-    cdef CellList cells  # or None, if nothing acts between all pairs
-    cdef const float[:, :, :, ::1] near_slopes
-    cdef const int32_t[::1] types
-    cdef float[:, ::1] near_force
-    cdef int32_t longest_kept, steps_kept
-
-    cdef list owned
+    cdef Springs springs
+    cdef Py_ssize_t spring_count
+    cdef Pressure crowding  # or None
     cdef const Curve* curves  # their tables hold slopes
     cdef int32_t curve_count
 
+    cdef CellList cells  # or None, if nothing acts between all pairs
+    cdef const int32_t[::1] types
+    cdef int32_t type_count
+    cdef int32_t[:, ::1] near_pairs  # first, second and table of some of them
+    cdef Springs near
+    cdef float[:, ::1] near_force
+    cdef int32_t longest_kept, steps_kept
+
     def __init__(self, slopes, xyz, uint64_t seed, float bound):
-        self.springs, self.slopes, self.size, self.curvature = slopes.springs, slopes.pairs, slopes.size, slopes.curvature
-        self.beads, self.bound, self.stream = len(slopes.size), bound, seed
+        self.owned, self.beads, self.bound, self.stream = [slopes], len(slopes.size), bound, seed
         if np.shape(xyz) != (self.beads, 3) or not np.abs(xyz).max() <= bound <= OUTERMOST:
             raise ValueError(f"expected {self.beads} points within {bound} of the origin")
-        self.points, self.velocity, self.force, self.crowding_force, self.point_sum = np.zeros(
-            (5, self.beads + 1, 4), np.float32
-        )
+        self.points, self.velocity, self.force, self.point_sum = np.zeros((4, self.beads + 1, 4), np.float32)
         np.asarray(self.points)[:self.beads, :3] = xyz
+        first, second, table, weight = slopes.springs
+        if len(first):
+            self.springs, self.spring_count = springs_of(first, second, table, weight, slopes.pairs), len(first)
         if slopes.side:
-            self.grid = make_crowding_grid(slopes.side, self.beads)
-            self.density = np.zeros(self.grid.mask + 2 + self.grid.period * (self.grid.period + 1) + 1, np.float32)
-            self.corner = np.zeros(self.beads, np.uint32)
-        if slopes.near is not None:
-            self.cells = CellList(slopes.near.members, slopes.near.reach)
-            self.near_slopes, self.types, self.longest_kept = slopes.near.pairs, slopes.near.types, slopes.near.longest_kept
-            self.near_force = np.zeros((self.beads, 4), np.float32)
-        self.owned = []
+            self.crowding = Pressure(slopes.size, slopes.curvature, slopes.side, bound)
         self.curves, self.curve_count = curves_from(slopes.curves, self.owned), len(slopes.curves)
+        if slopes.near is not None:
+            self.set_up_near(slopes.near)
+
+    cdef set_up_near(self, near):
+        self.cells, self.longest_kept = CellList(near.members, near.reach), near.longest_kept
+        self.types, self.type_count = near.types, near.type_count
+        self.near_force = np.zeros((self.beads, 4), np.float32)
+        self.near_pairs = np.zeros((3, NEAR_AT_ONCE + self.cells.overshoot), np.int32)
+        weight = np.ones(self.near_pairs.shape[1], np.float32)
+        self.owned.append(weight)
+        self.near = springs_of(self.near_pairs[0], self.near_pairs[1], self.near_pairs[2], weight, near.pairs)
 
     def forces(self):
         """On each bead where it stands."""
         self.steps_kept = 0
         self.gather_forces(1)
-        total = (np.asarray(self.force) + self.crowding_force)[:self.beads, :3]
+        total = np.array(self.force[:self.beads, :3])
         self.force[:, :] = 0
         return total
 
@@ -118,18 +134,22 @@ cdef class Relaxation:
 
     def run(self, const double[::1] pressures, float rate, float momentum, float longest, bint sample):
         """A step per entry of `pressures`, which scales crowding."""
-        cdef Py_ssize_t step
+        cdef float* points = &self.points[0, 0]
+        cdef float* point_sum = &self.point_sum[0, 0]
+        cdef Py_ssize_t step, k, beads = self.beads
         with nogil:
             for step in range(pressures.shape[0]):
                 self.gather_forces(<float>pressures[step])
-                self.advance(rate, momentum, longest, sample)
+                advance(points, &self.velocity[0, 0], &self.force[0, 0], beads, rate, momentum, longest, self.bound)
+                for k in range(4 * beads * sample):
+                    point_sum[k] += points[k]
                 self.samples += sample
 
     cdef void gather_forces(self, float pressure) noexcept nogil:
         cdef int32_t k
-        if self.grid.side:
-            self.add_crowding(pressure)
-        self.pull()
+        pull(&self.springs, self.spring_count, <Quad*>&self.points[0, 0], <Quad*>&self.force[0, 0])
+        if self.crowding is not None:
+            self.crowding.push(<Quad*>&self.points[0, 0], pressure, &self.stream, <Quad*>&self.force[0, 0])
         for k in range(self.curve_count):
             if self.curves[k].axis == BEND:
                 self.bend(self.curves + k)
@@ -138,88 +158,36 @@ cdef class Relaxation:
         if self.cells is not None:
             self.add_near()
 
-    cdef void pull(self) noexcept nogil:
-        """In short passes over a block of springs: compilers make vector code of those, and not of one long loop."""
-        cdef const Quad* points = <Quad*>&self.points[0, 0]
-        cdef const Slope* slopes = <Slope*>&self.slopes[0, 0, 0]
-        cdef Quad* force = <Quad*>&self.force[0, 0]
-        cdef const Spring* springs
-        cdef Quad[BLOCK] gaps
-        cdef float[BLOCK] squares
-        cdef Quad first, second, sign = Quad([1, 1, 1, -1])  # both ends stiffen
-        cdef Slope slope
-        cdef Py_ssize_t start = 0, total = self.springs.shape[0] - 1, count, n
-        cdef float square
-        cdef int k
-        while start < total:
-            springs, count = &self.springs[start], min(total - start, BLOCK)
-            start += count
-            for n in range(count):
-                first, second = points[springs[n].first], points[springs[n].second]
-                for k in range(4):
-                    gaps[n].at[k] = second.at[k] - first.at[k]
-            for n in range(count):
-                square = ONE
-                for k in range(4):
-                    square += gaps[n].at[k] * gaps[n].at[k]
-                squares[n] = square
-            for n in range(count):
-                slope = slope_at(slopes + springs[n].table * SLOPES, squares[n])
-                gaps[n] = scaled(gaps[n], springs[n].weight * (slope.pull + slope.rise * squares[n]))
-                gaps[n].at[3] = abs(springs[n].weight) * slope.stiffness
-            for n in range(count):
-                first = force[springs[n].first]
-                for k in range(4):
-                    first.at[k] += gaps[n].at[k]
-                force[springs[n].first] = first
-                second = force[springs[n].second]
-                for k in range(4):
-                    second.at[k] -= gaps[n].at[k] * sign.at[k]
-                force[springs[n].second] = second
-
     cdef void add_near(self) noexcept nogil:
         """Finding neighbours is the dearest part of a step. Forces that are soft beside the rest keep for a few steps."""
-        cdef Quad* force = <Quad*>&self.force[0, 0]
-        cdef const Quad* near = <Quad*>&self.near_force[0, 0]
+        cdef float* force = &self.force[0, 0]
+        cdef const float* near = &self.near_force[0, 0]
         cdef double shares = 1e-9
-        cdef int32_t bead
+        cdef Py_ssize_t k
         if self.steps_kept == 0:
             self.measure_near()
-            for bead in range(self.beads):
-                shares += (near[bead].at[3] / (near[bead].at[3] + force[bead].at[3] + self.crowding_force[bead, 3] + 1e-9)) ** 2
+            for k in range(3, 4 * self.beads, 4):
+                shares += (near[k] / (near[k] + force[k] + 1e-9)) ** 2
             self.steps_kept = <int32_t>min(max(STALENESS / sqrt(shares / self.cells.count), 1), self.longest_kept)
         self.steps_kept -= 1
-        for bead in range(self.beads):
-            force[bead] = plus(force[bead], near[bead])
+        for k in range(4 * self.beads):
+            force[k] += near[k]
 
     cdef void measure_near(self) noexcept nogil:
         cdef const Quad* points = <Quad*>&self.points[0, 0]
-        cdef Quad* near = <Quad*>&self.near_force[0, 0]
-        cdef const int32_t* bead_at = &self.cells.bead[0]
-        cdef const int32_t* found = &self.cells.found[0]
         cdef const int32_t* types = &self.types[0]
-        cdef const Slope* slopes
-        cdef Quad here, total, gap, other, sign = Quad([1, 1, 1, -1])
-        cdef Slope slope
-        cdef float square
-        cdef int32_t place, bead, partner, n, k
-        memset(near, 0, self.beads * sizeof(Quad))
+        cdef int32_t* first = &self.near_pairs[0, 0]
+        cdef int32_t* second = &self.near_pairs[1, 0]
+        cdef int32_t* table = &self.near_pairs[2, 0]
+        cdef int32_t place = 0, type_count = self.type_count
+        cdef Py_ssize_t count, n
+        memset(&self.near_force[0, 0], 0, self.beads * sizeof(Quad))
         self.cells.sort(points)
-        for place in range(self.cells.count):
-            bead = bead_at[place]
-            here, total, slopes = points[bead], near[bead], <Slope*>&self.near_slopes[types[bead], 0, 0, 0]
-            for n in range(self.cells.search(place)):
-                partner = bead_at[found[n]]
-                gap = minus(points[partner], here)
-                square = ONE + dot(gap, gap)
-                slope = slope_at(slopes + types[partner] * SLOPES, square)
-                gap = scaled(gap, slope.pull + slope.rise * square)
-                gap.at[3] = slope.stiffness
-                total, other = plus(total, gap), near[partner]
-                for k in range(4):
-                    other.at[k] -= gap.at[k] * sign.at[k]
-                near[partner] = other
-            near[bead] = total
+        while place < self.cells.count:
+            count = self.cells.list_pairs(&place, NEAR_AT_ONCE, first, second)
+            for n in range(count if type_count > 1 else 0):
+                table[n] = types[first[n]] * type_count + types[second[n]]
+            pull(&self.near, count, points, <Quad*>&self.near_force[0, 0])
 
     cdef void bend(self, const Curve* curve) noexcept nogil:
         cdef const Quad* points = <Quad*>&self.points[0, 0]
@@ -256,106 +224,3 @@ cdef class Relaxation:
             entry = <int32_t>place
             self.force[bead, curve.axis] -= curve.weight[bead] * interpolated(curve.table, place)
             self.force[bead, 3] += abs(curve.weight[bead] * (curve.table[entry + 1] - curve.table[entry]))
-
-    cdef void add_crowding(self, float pressure) noexcept nogil:
-        """Crowding, smoothed: each bead is shared between the eight nearest cells, and pushed down their gradient."""
-        cdef const Quad* points = <Quad*>&self.points[0, 0]
-        cdef Quad* within = <Quad*>&self.crowding_force[0, 0]  # first a bead's place in its cell, then its force
-        cdef const float* size = &self.size[0]
-        cdef float* density = &self.density[0]
-        cdef float* cell
-        cdef uint32_t* corner = &self.corner[0]
-        cdef uint32_t row = self.grid.period, plane = row * row, mask = self.grid.mask, lowest = mask, highest = 0, slot
-        cdef float per_side = 1 / <float>self.grid.side, x, y, z, own, low_low, high_low, low_high, high_high, push
-        cdef float lone = 3  # keeps a bead that nothing holds from being thrown
-        cdef int32_t bead, fullest = self.curvature.shape[0] - 1
-        cdef int32_t whole[4]
-        cdef Quad place, shift, near, slope, spread
-        cdef int k
-        # Cells are counted from far away, to round only positive numbers; the origin's slot is mid-table.
-        cdef uint32_t far = <uint32_t>(self.bound * per_side) + 2, start = mask // 2 - far * (1 + row + plane)
-        for k in range(4):
-            shift.at[k] = far + random_below(&self.stream, 1024) / <float>1024
-
-        for bead in range(self.beads):
-            for k in range(4):
-                place.at[k] = points[bead].at[k] * per_side + shift.at[k]
-                whole[k] = <int32_t>place.at[k]
-                place.at[k] -= whole[k]
-            within[bead] = place
-            slot = (start + whole[0] + row * whole[1] + plane * whole[2]) & mask
-            corner[bead], lowest, highest = slot, min(slot, lowest), max(slot, highest)
-            x, y, z = place.at[0], place.at[1], place.at[2] * size[bead]
-            high_high = y * z
-            low_high, high_low = z - high_high, y * size[bead] - high_high
-            low_low = size[bead] - z - high_low
-            share(density + slot, low_low, x)
-            share(density + slot + row, high_low, x)
-            share(density + slot + plane, low_high, x)
-            share(density + slot + plane + row, high_high, x)
-
-        for bead in range(self.beads):
-            place, cell = within[bead], density + corner[bead]
-            x, y, z = place.at[0], place.at[1], place.at[2]
-            slope = Quad([
-                cell[1] - cell[0], cell[row + 1] - cell[row],
-                cell[plane + 1] - cell[plane], cell[plane + row + 1] - cell[plane + row],
-            ])
-            near = Quad([cell[0], cell[row], cell[plane], cell[plane + row]])
-            for k in range(4):
-                near.at[k] += x * slope.at[k]
-            low_low, high_low = blend(near.at[0], near.at[1], y), blend(near.at[2], near.at[3], y)
-            own = blend(low_low, high_low, z)
-            push = pressure * per_side * size[bead] * self.curvature[min(<int32_t>own, fullest)]
-            # A bead would also push itself, toward the middle of its eight cells: take that part away.
-            for k in range(4):
-                spread.at[k] = ONE - (place.at[k] + place.at[k]) * (ONE - place.at[k])
-                place.at[k] = size[bead] * (place.at[k] + place.at[k] - ONE)
-            within[bead] = Quad([
-                push * (
-                    place.at[0] * spread.at[1] * spread.at[2]
-                    - blend(blend(slope.at[0], slope.at[1], y), blend(slope.at[2], slope.at[3], y), z)
-                ),
-                push * (
-                    place.at[1] * spread.at[0] * spread.at[2] - blend(near.at[1] - near.at[0], near.at[3] - near.at[2], z)
-                ),
-                push * (place.at[2] * spread.at[0] * spread.at[1] - (high_low - low_low)),
-                abs(push) * per_side * (own + lone),
-            ])
-        memset(density + lowest, 0, (highest - lowest + plane + row + 2) * sizeof(float))
-
-    cdef void advance(self, float rate, float momentum, float longest, bint sample) noexcept nogil:
-        cdef Quad* points = <Quad*>&self.points[0, 0]
-        cdef Quad* velocity = <Quad*>&self.velocity[0, 0]
-        cdef Quad* force = <Quad*>&self.force[0, 0]
-        cdef Quad* point_sum = <Quad*>&self.point_sum[0, 0]
-        cdef const Quad* crowding = <Quad*>&self.crowding_force[0, 0]
-        cdef Quad total, step, point, nothing = Quad([0, 0, 0, 0]), spatial = Quad([1, 1, 1, 0])
-        cdef float gain, bound = self.bound
-        cdef int32_t bead
-        cdef int k
-        for bead in range(self.beads):
-            for k in range(4):
-                total.at[k] = force[bead].at[k] + crowding[bead].at[k]
-            gain = rate / (total.at[3] + <float>1e-9)
-            for k in range(4):
-                step.at[k] = (momentum * velocity[bead].at[k] + gain * total.at[k]) * spatial.at[k]
-            step = clipped(step, longest)
-            for k in range(4):
-                point.at[k] = points[bead].at[k] + step.at[k]
-            point = clipped(point, bound)
-            velocity[bead], points[bead], force[bead] = step, point, nothing
-            if sample:
-                total = point_sum[bead]
-                for k in range(4):
-                    total.at[k] += point.at[k]
-                point_sum[bead] = total
-
-
-cdef inline void share(float* cell, float amount, float toward_next) noexcept nogil:
-    cell[0] += amount - amount * toward_next
-    cell[1] += amount * toward_next
-
-
-cdef inline float blend(float low, float high, float toward_high) noexcept nogil:
-    return low + toward_high * (high - low)

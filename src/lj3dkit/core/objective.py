@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from lj3dkit.contacts import Pairs
+from lj3dkit.core._forces import measure
 from lj3dkit.core._kernel import BEND_AXIS
 from lj3dkit.core._partners import tabulated_squares
 from lj3dkit.core.curves import Curve
@@ -201,15 +202,16 @@ class Objective:
         return shares
 
     def _energies(self, xyz: np.ndarray) -> Iterator[tuple[Shape, float]]:
-        points = np.vstack([xyz, np.zeros(3)])
+        points = np.zeros((len(self.bins) + 1, 3))
+        points[:-1] = xyz
         for term in self.listed:
             for start in range(0, len(term.pairs), PAIRS_AT_ONCE):
                 part = slice(start, start + PAIRS_AT_ONCE)
-                distance = np.maximum(term.pairs[part].distances(points), CLOSEST)
+                distance = _lengths(term.pairs[part], points)
                 values = term.shape(distance) if term.parameter is None else term.shape(distance, term.parameter[part])
                 yield term.shape, (term.pairs.weight[part] * values).sum()
         alike = [TypedPairs(shape, np.zeros(len(xyz), int), np.ones((1, 1))) for shape in self.all_pairs]
-        yield from ((typed.shape, _between_all(typed, xyz)) for typed in (*alike, *self.typed))
+        yield from ((typed.shape, _between_all(typed, points[:-1])) for typed in (*alike, *self.typed))
         yield from ((curve.shape, curve.energy(xyz)) for curve in self.curves)
         for crowding in self.crowding:
             cell = np.unique(cell_keys(xyz // crowding.side), return_inverse=True)[1]
@@ -223,16 +225,21 @@ def by_type(term: TypedPairs, pairs: Pairs) -> Pairs:
     return pairs.weighted(term.strength.take(term.types[pairs.first] * len(term.strength) + term.types[pairs.second]))
 
 
+def _lengths(pairs: Pairs, points: np.ndarray) -> np.ndarray:
+    measure(points, pairs.first, pairs.second, CLOSEST, distance := np.empty(len(pairs)))
+    return distance
+
+
 def _between_all(term: TypedPairs, xyz: np.ndarray) -> float:
     """Pairs out of reach all have the shape's limit, so they are only counted."""
     values, limit = faded(term.shape(DISTANCES), FADED)
     counts = np.bincount(term.types, minlength=len(term.strength))
     total = limit * (counts @ term.strength @ counts - counts @ term.strength.diagonal()) / 2
-    felt = term.strength.any(axis=1)[term.types]
+    felt = np.count_nonzero(term.strength, axis=1)[term.types] > 0
     if values.any() and felt.any():
         term, xyz = replace(term, types=term.types[felt]), xyz[felt]
         for pairs in pairs_within(xyz, reach(values) if values[-1] == 0 else np.inf):
-            distance = np.maximum(pairs.distances(xyz), CLOSEST)
+            distance = _lengths(pairs, xyz)
             total += (by_type(term, pairs).weight * (term.shape(distance) - limit)).sum()
     return total
 

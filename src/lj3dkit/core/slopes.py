@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from lj3dkit.core._kernel import BOUND
-from lj3dkit.core._relaxation import SPRING, Relaxation, slope_edges
+from lj3dkit.core._relaxation import Relaxation, slope_edges
 from lj3dkit.core.annealer import WORK_PER_CALL, kernel_seed
 from lj3dkit.core.objective import SIZE_STEPS, SQUARES, Objective
-from lj3dkit.core.tables import CurveTable, Tables, is_steep
+from lj3dkit.core.tables import CurveTable, PairList, Tables, is_steep
 
 EDGES = slope_edges()
+NO_SPRINGS = PairList(*(np.empty(0, kind) for kind in (np.int32, np.int32, np.int32, np.float32)))
 SETTLING, SETTLING_STEPS = 0.5 ** np.arange(2, 8), 20  # shares of the longest step, and the steps at each
 FAINT = 1e-3  # of the strongest force between all pairs: neighbours are not sought where it is weaker
 LONGEST_KEPT = 10  # steps for which soft forces between all pairs may stand
@@ -26,16 +27,17 @@ class Stride(NamedTuple):
 class NearSlopes(NamedTuple):
     """Of the energy between all pairs."""
 
-    pairs: np.ndarray  # by the types of two beads, and then as `Slopes.pairs`
+    pairs: np.ndarray  # as `Slopes.pairs`, with a class for each pair of types
     types: np.ndarray
+    type_count: int
     members: np.ndarray  # the beads that feel it
     reach: float
     longest_kept: int
 
 
 class Slopes(NamedTuple):
-    springs: np.ndarray
-    pairs: np.ndarray  # (class, interval of d^2, (pull, rise, stiffness))
+    springs: PairList
+    pairs: np.ndarray  # (class, interval of d^2, (pull, rise, stiffness, 0))
     size: np.ndarray
     curvature: np.ndarray
     side: int  # 0 without crowding
@@ -49,11 +51,8 @@ def relaxation_obstacle(objective: Objective, tables: Tables) -> str | None:
 
 
 def differentiate(tables: Tables) -> Slopes:
-    springs, start = np.zeros(tables.pair_count + 1, SPRING), 0
-    for pairs in tables.lists:
-        for name, column in pairs._asdict().items():
-            springs[name][start : start + len(column)] = column
-        start += len(pairs.first)
+    columns = zip(NO_SPRINGS, *tables.lists, strict=True)
+    springs = PairList(*(np.concatenate(parts, dtype=parts[0].dtype) for parts in columns))
     size, curvature, side = np.ones(tables.beads), np.zeros(1), 0
     if crowding := tables.crowding:
         size, curvature, side = crowding.size / SIZE_STEPS, np.diff(crowding.energy[::SIZE_STEPS], 2), crowding.side
@@ -68,18 +67,18 @@ def _pair_slopes(shapes: np.ndarray) -> np.ndarray:
     # Within an entry the pull is linear in 1 + d^2: on a staircase, stiff springs would never come to rest.
     rise = np.diff(pull) / np.diff(EDGES)
     stiffness = np.maximum(np.abs(pull[:, :-1]), pull[:, :-1] + 2 * EDGES[:-1] * rise)
-    return np.stack([pull[:, :-1] - rise * (1 + EDGES[:-1]), rise, stiffness], axis=2, dtype=np.float32)
+    return np.stack([pull[:, :-1] - rise * (1 + EDGES[:-1]), rise, stiffness, 0 * rise], axis=2, dtype=np.float32)
 
 
 def _near_slopes(tables: Tables) -> NearSlopes | None:
     if not tables.soft.any():
         return None
-    slopes = _pair_slopes(tables.soft.reshape(-1, len(SQUARES))).reshape(*tables.soft.shape[:2], -1, 3)
-    force = np.abs(slopes[..., 0] + slopes[..., 1] * (1 + EDGES[:-1])).max(axis=(0, 1)) * np.sqrt(EDGES[1:])
+    slopes = _pair_slopes(tables.soft.reshape(-1, len(SQUARES)))
+    force = np.abs(slopes[..., 0] + slopes[..., 1] * (1 + EDGES[:-1])).max(axis=0) * np.sqrt(EDGES[1:])
     last = np.flatnonzero(force >= FAINT * min(1, force.max()))[-1]
-    members = np.flatnonzero(tables.soft.any(axis=(1, 2))[tables.types]).astype(np.int32)
+    members = np.flatnonzero(np.count_nonzero(tables.soft, axis=(1, 2))[tables.types]).astype(np.int32)
     longest_kept = 1 if is_steep(tables.soft) else LONGEST_KEPT
-    return NearSlopes(slopes, tables.types, members, np.sqrt(EDGES[last + 1]), longest_kept)
+    return NearSlopes(slopes, tables.types, len(tables.soft), members, np.sqrt(EDGES[last + 1]), longest_kept)
 
 
 def _curve_slopes(curve: CurveTable) -> tuple[int, np.ndarray, np.ndarray]:
@@ -98,7 +97,7 @@ def relax(
 ) -> np.ndarray:
     """Take a step for each of `pressures`, which scale crowding, and return the mean of the last `averaged`."""
     state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), kernel_seed(rng), BOUND)
-    at_once = max(1, WORK_PER_CALL // (len(slopes.springs) + 5 * len(xyz)))
+    at_once = max(1, WORK_PER_CALL // (len(slopes.springs.first) + 5 * len(xyz)))
     at_once = 1 if slopes.near else at_once
     for sample, phase in enumerate(np.split(pressures, [len(pressures) - averaged])):
         for start in range(0, len(phase), at_once):

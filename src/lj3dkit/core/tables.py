@@ -14,6 +14,7 @@ from lj3dkit.terms import Crowding, ListedPairs, Shape
 
 FORBIDDEN = 1e30  # stands for infinity in a table, where differences must not be NaN
 CLASSES = 1024  # for a continuous pair parameter; keeps the total within 0.1% of the exact one
+CLASSES_AT_ONCE = 4  # so that a plugin's temporaries stay in the cache
 NEGLIGIBLE = 1e-5  # of its range: where the energy between all pairs has faded enough to stop looking
 FULLEST_CELL = 2048  # beads; a cell that holds more costs no more
 STEEP = 1e3  # the change of energy over one unit of squared distance that marks a hard core or wall
@@ -69,7 +70,7 @@ class Tables:
 
     @property
     def soft_limit(self) -> int:
-        return _last_square(self.soft.any(axis=(0, 1)))
+        return _last_square(np.count_nonzero(self.soft, axis=(0, 1)))
 
     @property
     def hard_limit(self) -> int:
@@ -154,11 +155,14 @@ def _tabulate_crowding(terms: list[Crowding]) -> CrowdingTable:
 def _tabulate_listed(term: ListedPairs) -> tuple[np.ndarray, np.ndarray]:
     """A table per class of pairs, and the class of each pair."""
     if term.parameter is None:
-        values, classes = term.shape(DISTANCES)[None], np.zeros(1, np.int32)
-    else:
-        parameters, classes = _round_to_classes(term.parameter, np.abs(term.pairs.weight))
-        values = term.shape(*np.broadcast_arrays(DISTANCES, parameters[:, None]))
-    return _finite(values, term.pairs.weight, term.shape).astype(np.float32), classes
+        table = _finite(term.shape(DISTANCES), term.pairs.weight, term.shape).astype(np.float32)
+        return table[None], np.zeros(1, np.int32)
+    parameters, classes = _round_to_classes(term.parameter, np.abs(term.pairs.weight))
+    table, lightest = np.empty((len(parameters), len(DISTANCES)), np.float32), term.pairs.weight.min(keepdims=True)
+    for start in range(0, len(parameters), CLASSES_AT_ONCE):
+        part = slice(start, start + CLASSES_AT_ONCE)
+        table[part] = _finite(term.shape(*np.broadcast_arrays(DISTANCES, parameters[part, None])), lightest, term.shape)
+    return table, classes
 
 
 def _tabulate_curve(curve: Curve, beads: int) -> CurveTable:
@@ -179,9 +183,11 @@ def _tabulate_between_all(alike: np.ndarray, objective: Objective) -> tuple[np.n
 
 def _finite(values: np.ndarray, weight: np.ndarray, shape: Shape) -> np.ndarray:
     forbidden = np.isinf(values)
-    if forbidden.any() and weight.min() < 0:
+    if not forbidden.any():
+        return values
+    if weight.min() < 0:
         raise InputError(f"{owner_of(shape)} gives a negative weight to a term that has a forbidden distance")
-    return np.where(forbidden, FORBIDDEN, np.clip(values, -HIGHEST, HIGHEST))
+    return np.where(forbidden, FORBIDDEN, values)
 
 
 def _round_to_classes(parameter: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
