@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -179,8 +179,11 @@ class Table:
 
     def numbers(self, column: int) -> np.ndarray:
         """A column as float64, with NaN for missing values."""
-        fields = zip(self.rows, self.sample(column), strict=True)
-        return np.array([to_number(self.path, row.line, column, field) for row, field in fields], np.float64)
+        fields = self.sample(column)
+        with suppress(ValueError):  # much quicker, where none is missing or wrong
+            return np.fromiter(map(float, fields), np.float64, len(fields))
+        rows = zip(self.rows, fields, strict=True)
+        return np.array([to_number(self.path, row.line, column, field) for row, field in rows], np.float64)
 
     def integers(self, column: int, least: int = 0) -> np.ndarray:
         """A column of positions or indices, as int64."""

@@ -159,9 +159,10 @@ def load_track(path: str | Path) -> Track:
     if width not in (3, 4):
         raise table.error(0, f"expected `chrom start end value` or `chrom centre value`, but found {width} columns")
     refuse_rows(table, np.array([len(row.fields) > width for row in table.rows]), f"expected only {width} columns")
-    intervals = table_intervals(table) if width == 4 else _windows(table)
-    centre = (intervals.start + intervals.end) // 2 if width == 4 else table.integers(1)
-    return Track(intervals, centre, _values(table, width - 1))
+    if width == 3:
+        return _windows(table)
+    intervals = table_intervals(table)
+    return Track(intervals, (intervals.start + intervals.end) // 2, _values(table, 3))
 
 
 def _values(table: Table, column: int) -> np.ndarray:
@@ -174,15 +175,16 @@ def read_track(path: str | Path, bins: Bins) -> np.ndarray:
     return load_track(path).per_bead(bins)
 
 
-def _windows(table: Table) -> Intervals:
-    centre, values = table.integers(1), table.numbers(2)
+def _windows(table: Table) -> Track:
+    centre, values = table.integers(1), _values(table, 2)
     if (values > centre).all():
         raise table.error(0, "these are BED intervals with no value; a track needs `chrom start end value`")
     centres = Intervals.named(table.path, table.texts(0), centre, centre)
     steps = np.diff(np.unique((centres.chrom << CHAIN_SHIFT) + centre))
     steps, times = np.unique(steps[steps < 1 << CHAIN_SHIFT - 1], return_counts=True)
     width = steps[times.argmax()] if len(steps) else 1
-    return replace(centres, start=np.maximum(centre - width // 2, 0), end=centre - width // 2 + width)
+    start = centre - width // 2
+    return Track(replace(centres, start=np.maximum(start, 0), end=start + width), centre, values)
 
 
 def mean_by_overlap(start: np.ndarray, end: np.ndarray, values: np.ndarray, bins: Bins) -> np.ndarray:
