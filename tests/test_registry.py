@@ -88,6 +88,8 @@ def test_every_combination_folds(imputer, monkeypatch):
             with pytest.raises(lj3dkit.InputError, match=r"twice|constraint"):
                 fold(**options)
             continue
+        if energy in ("bending", "compartments"):  # they are only ever added
+            continue
         annealed.clear()
         cramped = {"schedule.first_bond": 2} if energy == "crowding" else {}  # an open coil has none to lose
         result = fold(**options, resolution="3Mb", parameters=quick | cramped)

@@ -30,7 +30,8 @@ def parameter(
 ) -> Any:
     """A dataclass field with a description and limits. A plain default works too.
 
-    A default of `...` means that users must give a value; `plugins check` then uses `example` (for a File, its text).
+    A default of `...` means that users must give a value. `plugins check` uses `example` (for a File, its text) in
+    place of `...` or `None`.
     """
     metadata = {"help": help, "above": above, "least": least, "most": most, "example": example}
     return field(default=MISSING if default is ... else default, metadata=metadata)

@@ -49,6 +49,8 @@ SHARED = lj3dkit.Steps(STEPS)
     ("members", "cause"),
     [
         ({"terms": lambda self, level: lj3dkit.Bonds(lambda d: d / d.max())}, "pointwise"),
+        ({"terms": lambda self, level: lj3dkit.Angles(lambda c: np.arccos(c) - np.arccos(c).max())}, "pointwise"),
+        ({"terms": lambda self, level: lj3dkit.AxialField(np.sqrt)}, "NaN"),
         ({"terms": lambda self, level: lj3dkit.Bonds(np.sqrt, np.random.default_rng().random())}, "another answer"),
         ({"terms": lambda self, level: lj3dkit.Bonds(np.sqrt), "depth": 2.0}, "depth: float = 2.0"),
         ({"terms": lambda self, level: lj3dkit.Bonds(np.sqrt), "__doc__": None}, "no docstring"),

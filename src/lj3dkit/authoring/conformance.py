@@ -67,8 +67,8 @@ def _examples(entry: Entry, folder: Path) -> dict[str, Any]:
     """A value for each parameter that has no default but an example."""
     values = {}
     for item in () if entry.kind == "method" else fields(entry.thing):
-        if default_of(item) is MISSING and (example := item.metadata.get("example")) is not None:
-            if item.type in (File, "File", "lj3dkit.File"):
+        if default_of(item) in (MISSING, None) and (example := item.metadata.get("example")) is not None:
+            if item.type in (File, File | None) or str(item.type).removeprefix("lj3dkit.").startswith("File"):
                 (folder / item.name).write_text(f"{example}\n")
                 example = str(folder / item.name)
             values[item.name] = example

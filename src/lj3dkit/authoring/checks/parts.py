@@ -17,7 +17,7 @@ from lj3dkit.errors import PluginError
 from lj3dkit.folding.problem import Problem
 from lj3dkit.pipeline import run
 from lj3dkit.structure import Ensemble
-from lj3dkit.terms import ListedPairs, Term
+from lj3dkit.terms import Angles, AxialField, ListedPairs, Term
 
 
 def imputes_pairs(trial: Trial) -> None:
@@ -41,7 +41,7 @@ def gives_terms(trial: Trial) -> None:
             objective.add(term, trial.entry.owner)
             _check_pointwise(term)
         made = tabulate(objective)
-        return made.lists, made.shapes, made.soft, made.hard, made.crowding
+        return made.lists, made.shapes, made.soft, made.hard, made.crowding, made.types, made.curves
 
     for level in trial.levels():
         trial.answers(tables, level)
@@ -69,11 +69,12 @@ def selects_one(trial: Trial) -> None:
 
 def _check_pointwise(term: Term) -> None:
     """Tables hold a shape's value at each distance, so no value may depend on the others."""
-    arguments = [np.arange(1.0, 41)]
+    low, high = (-1, 1) if isinstance(term, Angles) else (-40, 40) if isinstance(term, AxialField) else (1, 40)
+    arguments = [np.linspace(low, high, 40)]
     if isinstance(term, ListedPairs) and term.parameter is not None:
         arguments.append(np.resize(np.asarray(term.parameter, np.float64), 40))
     with np.errstate(all="ignore"):
         whole = term.shape(*(np.broadcast_to(argument, 40) for argument in arguments))  # read-only
         part = term.shape(*(argument[20:3:-1] for argument in arguments))
     if np.shape(whole) == (40,) and not np.allclose(whole[20:3:-1], part, equal_nan=True):
-        raise PluginError("the energy at one distance depends on the other distances; a shape must work pointwise")
+        raise PluginError("the energy at one value depends on the other values; a shape must work pointwise")
