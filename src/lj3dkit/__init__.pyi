@@ -42,6 +42,7 @@ from .authoring.conformance import check_plugin as check_plugin
 from .capabilities import AlwaysShown as AlwaysShown
 from .capabilities import Constraint as Constraint
 from .capabilities import Folded as Folded
+from .capabilities import Guided as Guided
 from .capabilities import HasFigures as HasFigures
 from .capabilities import HasUnit as HasUnit
 from .capabilities import LeavesOut as LeavesOut

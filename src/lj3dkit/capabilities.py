@@ -63,6 +63,12 @@ class LeavesOut(Protocol):
 
 
 @runtime_checkable
+class Guided(Protocol):
+    def follows_guide(self) -> bool:
+        """Whether a schedule lets `problem.guide` find the shape. To ask any other for a guide is an error."""
+
+
+@runtime_checkable
 class PerChain(Protocol):
     """A feature with one number for each chain, and not for each bead."""
 
@@ -100,6 +106,7 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     OptimisesOnly: ("sampler", "optimises_only"),
     Folded: ("start", "is_folded"),
     LeavesOut: ("schedule", "unused_roles"),
+    Guided: ("schedule", "follows_guide"),
     PerChain: ("feature", "is_per_chain"),
     NeedsTrans: ("feature", "needs_trans"),
     TellsTypes: ("feature", "tells_types"),

@@ -37,8 +37,9 @@ ROLES = {
     "imputer": "imputer",
     "energy": "energy",
     "add": "energy",
+    "guide": "energy",
     "sampler": "sampler",
     "selector": "selector",
     "score": "score",
 }
-LISTS = ("filter", "add", "sampler", "score")
+LISTS = ("filter", "add", "guide", "sampler", "score")

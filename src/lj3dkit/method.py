@@ -48,3 +48,4 @@ class Method:
     while_scanning: Mapping[str, Any] = field(default_factory=dict)  # quicker settings for a scan's trials
     consensus: bool = False  # it is for bulk maps, so a model stands for a population
     default_for: Sample | None = None  # of the methods that say so, the first to be registered is chosen
+    guide: tuple[Part, ...] = ()  # an energy that finds the overall shape when another one replaces it

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
+from lj3dkit.folding.account import account
 from lj3dkit.folding.assess import assess
 from lj3dkit.folding.build import build
 from lj3dkit.folding.clean import clean
@@ -21,7 +21,7 @@ from lj3dkit.io.stored_paths import public_summary
 from lj3dkit.io.tracks import load_track
 from lj3dkit.parameters import whole_number
 from lj3dkit.registry import Registry
-from lj3dkit.result import TRACE, Result
+from lj3dkit.result import Result
 from lj3dkit.saving import chosen_outputs, save
 from lj3dkit.settings import make_settings
 from lj3dkit.summary import Summary
@@ -41,8 +41,8 @@ def fold(
     """Fold `contacts` (anything that `read_contacts` takes), and write the result folder if `output` is given.
 
     `options` are those of the command: `method`, `resolution`, `models`, `seed`, `ploidy`, `single_copy`, a plugin for
-    any role (`filter`, `phaser`, `start`, `schedule`, `imputer`, `energy`, `add`, `sampler`, `selector`, `score`),
-    `parameters` (for `--set`: `{"energy.n": 2}`), `plugins`, `config`, and the fields of `ReadOptions`.
+    any role (`filter`, `phaser`, `start`, `schedule`, `imputer`, `energy`, `add`, `guide`, `sampler`, `selector`,
+    `score`), `parameters` (for `--set`: `{"energy.n": 2}`), `plugins`, `config`, and the fields of `ReadOptions`.
     """
     settings, outputs = make_settings(**options), chosen_outputs(write)
     threads = whole_number("threads", threads, 1, 4096) or available_cores()
@@ -67,15 +67,18 @@ def run(reading: Reading, track: str | Path | None = None, threads: int = 1, pro
     built = build(layout, recipe, threads, progress)
     selected = select(built.models, recipe, threads)
     assessed = assess(layout, built, selected, cleaned.found, consensus=not reading.is_cell)
+    course = account(built.problem, built.models[selected])
 
     if values:
         assessed.ensemble.values["track"] = values.per_bead(assessed.ensemble.bins)
-    notes = [*reading.notes, *cleaned.notes, *layout.copies.notes, *built.notes, *assessed.notes]
-    summary = reading.summary | Summary(cleaning=dict(cleaned.found)) | assessed.summary | Summary(notes=notes)
+    notes = [*reading.notes, *cleaned.notes, *layout.copies.notes, *built.notes, *course.notes, *assessed.notes]
+    summary = reading.summary | Summary(cleaning=dict(cleaned.found)) | assessed.summary | course.summary
+    summary["notes"] = notes
     settings = built.problem.recipe.record(built.problem.bins.resolution) | {"input": reading.described}
-    trace = np.array(built.models[selected].trace, TRACE)
-    result = Result(assessed.ensemble, selected, assessed.contacts, trace, summary, settings, assessed.haplotypes)
-    return replace(result, summary=public_summary(result))
+    result = Result(
+        assessed.ensemble, selected, assessed.contacts, course.trace, summary, settings, assessed.haplotypes
+    )
+    return replace(result, trace_terms=course.trace_terms, summary=public_summary(result))
 
 
 def available_cores() -> int:

@@ -1,6 +1,6 @@
 """Everything that one fold produced."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ class Result:
     summary: Summary  # summary.json
     settings: dict[str, Any]  # run.toml
     haplotypes: Haplotypes | None = None  # if they were inferred; on disk only as haplotypes.pairs.gz
+    trace_terms: dict[str, np.ndarray] = field(default_factory=dict)  # each term's energy in each row of `trace`
 
     def __post_init__(self) -> None:
         """The summary is what is stored, so the models take from it what is known of their copies."""

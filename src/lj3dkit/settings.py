@@ -19,7 +19,7 @@ from lj3dkit.method import Part
 from lj3dkit.parameters import refuse_unknown, whole_number
 from lj3dkit.sizes import parse_size
 
-CONFIG_VERSION = 2
+CONFIG_VERSION = 3
 MOST_MODELS = 10_000
 _CHOICES = ("method", "resolution", "models", "seed", "ploidy", "single_copy", "plugins")
 _READING = tuple(item.name for item in fields(ReadOptions))

@@ -33,6 +33,18 @@ class Finding(TypedDict):
     text: str  # the evidence
 
 
+class GuideSummary(TypedDict):
+    """How the energy took over from the one that found the overall shape. Lengths are in lattice units."""
+
+    name: str
+    weight: float  # the energy was used as weight x E(length x distance)
+    length: float
+    broken: float | None  # pairs longer than this in the guide's model were left out...
+    left_out: int  # ...and there were so many
+    moved: float  # RMSD from the guide's model
+    radius_of_gyration: float
+
+
 class Summary(TypedDict, total=False):
     """Plain JSON values. A key that does not apply, or is newer than a stored result, is absent."""
 
@@ -58,6 +70,8 @@ class Summary(TypedDict, total=False):
     seed: int
     selected: int
     energy: float
+    energy_terms: dict[str, float | None]  # None is infinite
+    guide: GuideSummary
     unit: str
     consensus: bool
     spearman: float | None

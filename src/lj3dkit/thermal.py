@@ -12,6 +12,7 @@ from lj3dkit.analysis.superposition import radius_of_gyration, superpose
 from lj3dkit.capabilities import OptimisesOnly, can
 from lj3dkit.errors import InputError
 from lj3dkit.folding.build import MOST_POINTS
+from lj3dkit.folding.guidance import Guidance
 from lj3dkit.folding.problem import Problem
 from lj3dkit.folding.recipe import make_recipe
 from lj3dkit.io import thermal_files as files
@@ -60,7 +61,8 @@ def sample(
     counts = [len(part) for part in np.array_split(np.arange(samples), len(models))]
 
     def around(model: int, count: int, stream: np.random.SeedSequence) -> list[tuple[np.ndarray, float]]:
-        replica = problem.lattice(_in_lattice_units(problem, ensemble.xyz[model]), np.random.default_rng(stream))
+        own, xyz = _as_folded(problem, folded, model)
+        replica = own.lattice(xyz, np.random.default_rng(stream))
         replica.sweep(np.full(WARM_UP * sweeps, temperature))
         drawn = []
         for _ in range(count):
@@ -79,6 +81,7 @@ def sample(
     xyz, energies = map(np.array, zip(*(each for chain in chains for each in chain), strict=True))
     thermal = {"temperature": float(temperature), "sweeps": sweeps, "seed": seed}
     summary = folded.summary | {"thermal": thermal, "models": samples, "selected": 0, "energy": float(energies[0])}
+    summary.pop("energy_terms", None)  # they are the fold's
     return replace(folded, ensemble=replace(ensemble, xyz=xyz, energies=energies), selected=0, summary=summary)
 
 
@@ -123,6 +126,15 @@ def _problem(folded: Result, config: dict[str, Any] | Path) -> Problem:
     if biased := [part.owner for part in samplers if can(part.plugin, OptimisesOnly)]:
         raise InputError(f"the {biased[0]} breaks detailed balance, so its samples are not thermal; fold with another")
     return Problem(recipe, folded.contacts, folded.ensemble.bins)
+
+
+def _as_folded(problem: Problem, folded: Result, model: int) -> tuple[Problem, np.ndarray]:
+    """The problem that a model ended on, and its points in lattice units."""
+    xyz = folded.ensemble.xyz[model]
+    if (guide := folded.summary.get("guide")) is None:
+        return problem, _in_lattice_units(problem, xyz)
+    xyz = xyz * guide["radius_of_gyration"] / (radius_of_gyration(folded.structure.xyz) or 1)
+    return problem.guided_as(Guidance(guide["name"], guide["weight"], guide["length"], guide["broken"]), xyz), xyz
 
 
 def _in_lattice_units(problem: Problem, xyz: np.ndarray) -> np.ndarray:

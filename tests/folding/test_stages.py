@@ -109,13 +109,13 @@ def test_an_unused_part_is_not_recorded_and_a_stored_one_gives_way(tmp_path):
     ("term", "cause"),
     [
         ("OtherPairs(lambda d: 1.0 * (d < 3))", "acts between all pairs"),
-        ("Bonds(lambda d: np.where(d > 50, np.inf, 0))", "forbids"),
+        ("Bonds(lambda d: np.where(d > 50, np.inf, 0))", "energy 'mine' forbids"),
     ],
 )
 def test_a_change_of_optimiser_is_reported(tmp_path, term, cause):
     file = plugin(tmp_path, "energy", f"def terms(self, level): yield {term}")
-    notes = lj3dkit.fold(CELL, plugins=file, add="mine", **QUICK).summary["notes"]
-    assert any("annealed on the lattice" in note and f"energy 'mine' {cause}" in note for note in notes)
+    notes = lj3dkit.fold(CELL, plugins=file, add="mine", parameters={"schedule.hardening": 0}, **QUICK).summary["notes"]
+    assert any("annealed on the lattice" in note and cause in note for note in notes)
 
 
 @pytest.mark.parametrize("schedule", ["multilevel", "gradient"])

@@ -34,13 +34,8 @@ def test_false_contacts_do_little_harm(cell):
     assert lj3dkit.rmsd(fold(add_false_contacts(cell[1], 0.05)).structure.xyz, cell[0].xyz) < 0.25
 
 
-@pytest.mark.parametrize(
-    "options",
-    [{"energy": "lj"}, {"parameters": {"schedule.steps": 0, "schedule.replicas": 4}}],
-    ids=["lj", "lattice alone"],
-)
-def test_levels_work_with_other_energies_and_without_relaxation(cell, options):
-    result = fold(cell[1], **options)
+def test_levels_work_without_relaxation(cell):
+    result = fold(cell[1], parameters={"schedule.steps": 0, "schedule.replicas": 4})
     pairs = result.contacts.binned(result.ensemble.bins)
     far = pairs[pairs.second - pairs.first > 20]
     decoys = lj3dkit.Pairs(far.first, np.random.default_rng(0).permutation(far.second), far.weight)

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +10,27 @@ from lj3dkit_plugins.homologues import phased_share
 from lj3dkit_plugins.islands import islands, side_by_side
 
 COOLING_STAGES = 6  # points of the trace
+GUIDED_SHARE = 0.3  # of the work, for the progress bar
+NARROWEST = 0.06  # a well narrower than this share of the guide's still gets steps for that width
+ROUGH_STEP = 2.0  # lattice units: the longest step beside a wall at its softest
+CREEPING, CREEPING_STEPS = (0.3, 0.1, 0.03), 20  # ever shorter steps, which rattle no bead into a hard wall
+COLD = 0.05  # of the last temperature: where a quench ends
+
+
+class Stage(NamedTuple):
+    steps: float  # share of all
+    guide: float  # share of its strength
+    slope: float  # times the softest
+    step: float  # share of the longest
+
+
+HARDENING = (
+    Stage(0.15, 1.0, 4, 1.0),
+    Stage(0.15, 0.5, 12, 0.9),
+    Stage(0.15, 0.2, 32, 0.8),
+    Stage(0.15, 0.0, 64, 0.6),
+    Stage(0.40, 0.0, 128, 0.5),
+)
 
 
 @dataclass(frozen=True)
@@ -16,8 +38,9 @@ class Multilevel:
     """Fold at the coarsest level, then halve the bins again and again, keeping the better half of the replicas.
 
     The coarsest level swells, unless the start is folded already, and is annealed on the lattice.
-    Every level is then relaxed off the lattice, on the slopes of the same tables. An energy that forbids distances or
-    acts between all pairs has no such slopes, and is annealed at every level instead; the result says so.
+    Every level is then relaxed off the lattice, on the slopes of the same tables. With `hardening`, the method's guide
+    stands in for a swapped energy, and walls, steep cores and jumps are sloped, until the last steps. Without it, an
+    energy that forbids distances or acts between all pairs is annealed at every level; the result says so.
     """
 
     coarsest: Size = parameter(8_000_000, "Bins are doubled while they stay within this...")
@@ -44,8 +67,36 @@ class Multilevel:
     momentum: float = parameter(0.87, "The share of a step that carries over to the next.", least=0, most=0.999)
     longest_step: float = parameter(4.0, "In lattice units; keeps steep walls from throwing beads.", above=0, most=100)
     gather: bool = parameter(False, "Chains that no contact joins end side by side, unless a constraint places them.")
+    hardening: int = parameter(
+        0,
+        "Last steps, in which a guide fades and walls harden; 0 uses neither.",
+        least=0,
+        most=10**6,
+    )
+    soft_slope: float = parameter(0.5, "The greatest force of a wall, core or jump until it hardens.", above=0)
+    quench: int = parameter(30, "Sweeps on the lattice that may then improve on such terms.", least=1, most=10**7)
+    weight: float | None = parameter(None, "Multiplies a guided energy; unset, it is matched to the guide.", above=0)
+    length: float | None = parameter(None, "The same for the distances that it is given.", least=1e-3, most=1e3)
+    screen: bool = parameter(True, "A guided energy that never lets go is spared the pairs that the guide left broken.")
+
+    def follows_guide(self) -> bool:
+        return bool(self.hardening and self.steps)
 
     def build(self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
+        guide = problem.guide
+        part = GUIDED_SHARE if guide else 1
+        model, last = self._descend(guide or problem, rng, lambda share: advance(part * share))
+        if guide:
+            last = problem.given(model.xyz).taking_over(model.xyz, self.weight, self.length, self.screen)
+            model = replace(model, guidance=last.guidance, guided=model.xyz)
+        if guide or (self.follows_guide() and last.is_rough_at(model.xyz)):
+            model = self._harden(last, model, rng)
+        return replace(model, energy=last.energy(model.xyz))
+
+    def _descend(
+        self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]
+    ) -> tuple[Model, Problem]:
+        """The best model of the finest level, and the problem as that model last met it."""
         levels, skipped = self._levels(problem), 0
         if problem.starts_folded and problem.follows_structure and phased_share(problem.contacts) < self.phased:
             skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
@@ -56,17 +107,20 @@ class Multilevel:
         for depth, level in enumerate(levels):
             bins, steps = level.bins, round(self.steps * efforts[depth])
             if depth:
-                models = sorted(models, key=lambda model: model.energy)[: max(1, len(models) // 2)]
+                models = models[: max(1, len(models) // 2)]
                 models = [replace(m, bins=bins, xyz=lj3dkit.refined(m.bins, m.xyz, bins, self.growth)) for m in models]
-            models = [self._fold(level, model, skipped + depth < self.annealed, steps, rng) for model in models]
+            folds = [self._fold(level, model, skipped + depth < self.annealed, steps, rng) for model in models]
             for _ in range(self.rounds - 1 if problem.follows_structure else 0):
-                models = [self._fold(level, model, False, round(self.round_steps * steps), rng) for model in models]
+                folds = [self._fold(level, model, False, round(self.round_steps * steps), rng) for model, _ in folds]
+            if len(folds) > 1:
+                folds.sort(key=lambda fold: fold[1].energy(fold[0].xyz))
+            models = [model for model, _ in folds]
             advance(shares[depth] / shares.sum())
-        best = min(models, key=lambda model: model.energy)
+        best, last = folds[0]
         if 0 < self.annealed <= skipped and self.steps and not best.notes and _has_own_samplers(problem):
             unused = f"The samplers were not used; --set schedule.annealed={skipped + 1} anneals a level with them."
-            return replace(best, notes=(unused,))
-        return best
+            best = replace(best, notes=(unused,))
+        return best, last
 
     def _levels(self, problem: Problem) -> list[Problem]:
         levels, beads = [problem], len(problem.bins)
@@ -77,29 +131,37 @@ class Multilevel:
     def _begin(self, problem: Problem, rng: np.random.Generator) -> Model:
         """With little crowding the chains shrink until only their slowest modes are left; those then grow first."""
         xyz = problem.start(rng, self.first_bond)
-        if self.steps and not problem.starts_folded and not problem.obstacle("relax"):
-            xyz = self._relax(problem, xyz, np.geomspace(self.slack, 1, self.swelling * self.steps), 0, rng)
+        if self.steps and not problem.starts_folded and not self._obstacle(problem):
+            pressures = np.geomspace(self.slack, 1, self.swelling * self.steps)
+            xyz = self._softened(problem).relax(xyz, rng, pressures, **self._stride(self.longest_step))
         return Model(problem.bins, xyz, 0)
 
-    def _fold(self, level: Problem, model: Model, anneal: bool, steps: int, rng: np.random.Generator) -> Model:
+    def _fold(
+        self, level: Problem, model: Model, anneal: bool, steps: int, rng: np.random.Generator
+    ) -> tuple[Model, Problem]:
         problem = level.given(model.xyz)
-        if obstacle := self.steps and problem.obstacle("relax"):
+        if obstacle := self.steps and self._obstacle(problem):
             model = replace(model, notes=(f"Every level was annealed on the lattice, and none relaxed: {obstacle}.",))
         if anneal or obstacle or not self.steps:
-            model = self._anneal(problem, model, rng)
+            model = self._anneal(self._softened(problem), model, rng)
         xyz = model.xyz
         if self.steps and not obstacle:
-            xyz = self._relax(problem, xyz, np.ones(steps), round(self.averaged * steps), rng)
+            averaged, stride = round(self.averaged * steps), self._stride(self.longest_step)
+            xyz = self._softened(problem).relax(xyz, rng, np.ones(steps), averaged, **stride)
         if self.gather and level.bins.resolution == problem.unimputed.finest and not problem.is_constrained:
             xyz = side_by_side(xyz, islands(level.bins, problem.level.pairs))
-        energy = problem.energy(xyz)
-        return replace(model, xyz=xyz, energy=energy, trace=[*model.trace, (model.bins.resolution, 0, energy, 1)])
+        return replace(model, xyz=xyz, trace=[*model.trace, problem.step(xyz)]), problem
 
-    def _relax(
-        self, problem: Problem, xyz: np.ndarray, pressures: np.ndarray, averaged: int, rng: np.random.Generator
-    ) -> np.ndarray:
-        stride = {"rate": self.rate, "momentum": self.momentum, "longest_step": self.longest_step}
-        return problem.relax(xyz, rng, pressures, averaged, **stride)
+    def _softened(self, problem: Problem) -> Problem:
+        return problem.softened(self.soft_slope) if self.follows_guide() else problem
+
+    def _obstacle(self, problem: Problem) -> str | None:
+        if self.hardening:
+            return None
+        return problem.obstacle("relax") or ("an energy acts between all pairs" if problem.acts_between_all else None)
+
+    def _stride(self, longest_step: float) -> dict[str, Any]:
+        return {"rate": self.rate, "momentum": self.momentum, "longest_step": longest_step}
 
     def _anneal(self, problem: Problem, model: Model, rng: np.random.Generator) -> Model:
         replica, trace = problem.lattice(model.xyz, rng), list(model.trace)
@@ -108,8 +170,32 @@ class Multilevel:
         for temperatures, sample in (*((stage, False) for stage in cooling), (np.full(held, self.final), True)):
             if len(temperatures):
                 attempted, accepted = replica.sweep(temperatures, sample)
-                trace.append((model.bins.resolution, temperatures[-1], replica.energy(), accepted / attempted))
+                trace.append(problem.step(replica.positions(), temperatures[-1], accepted / attempted))
         return replace(model, xyz=replica.mean_positions(), trace=trace)
+
+    def _harden(self, problem: Problem, model: Model, rng: np.random.Generator) -> Model:
+        """Steps stay well within the narrowest well, for a pair that leaps out of a short one never comes back."""
+        xyz, trace, guidance = model.xyz, list(model.trace), problem.guidance
+        widest = self.longest_step * max(guidance.width if guidance else 1, NARROWEST)
+        for stage in HARDENING:
+            steps, slope = max(1, round(stage.steps * self.hardening)), stage.slope * self.soft_slope
+            longest = min(widest, ROUGH_STEP / stage.slope**0.5 if problem.is_rough else np.inf) * stage.step
+            is_exact = stage is HARDENING[-1] and not problem.obstacle("relax")
+            averaged, guided = round(self.averaged * steps) * (stage is HARDENING[-1]), stage.guide * bool(guidance)
+            staged = problem if is_exact else problem.softened(slope)
+            xyz = staged.relax(xyz, rng, np.ones(steps), averaged, guided, **self._stride(longest))
+            trace.append(problem.step(xyz))
+        for share in CREEPING if problem.obstacle("relax") else ():
+            if np.isinf(problem.energy(xyz)):
+                xyz = staged.relax(xyz, rng, np.ones(CREEPING_STEPS), **self._stride(share * longest))
+                trace.append(problem.step(xyz))
+        if problem.is_rough:  # only the lattice meets a rule exactly, and sees a jump
+            replica = problem.lattice(xyz, rng)
+            attempted, accepted = replica.sweep(np.geomspace(self.final, COLD * self.final, self.quench))
+            if problem.energy(replica.positions()) < problem.energy(xyz):
+                xyz = replica.positions()
+                trace.append(problem.step(xyz, COLD * self.final, accepted / attempted))
+        return replace(model, xyz=xyz, trace=trace)
 
 
 def _has_own_samplers(problem: Problem) -> bool:

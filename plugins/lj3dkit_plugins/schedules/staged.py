@@ -1,5 +1,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,10 +40,10 @@ class Staged:
     def _anneal(self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]) -> Model:
         bins = problem.bins
         replica = problem.lattice(problem.start(rng, self.first_bond), rng, int(self.box * len(bins) / 2))
-        temperature, misses, quota, trace = self.start, 0, self.acceptances * len(bins), []
+        temperature, misses, quota, trace = self.start, 0, self.acceptances * len(bins), list[Any]()
         while misses < self.patience and temperature >= min(self.coldest, self.start):
             attempted, accepted = replica.sweep(np.full(self.attempts, temperature), quota=quota)
-            trace.append((bins.resolution, temperature, replica.energy(), accepted / attempted))
+            trace.append(problem.step(replica.positions().astype(np.float32), temperature, accepted / attempted))
             misses = misses + 1 if accepted < quota else 0
             temperature *= self.cooling
             advance(1 / USUAL_STAGES)
@@ -55,7 +56,7 @@ class Staged:
         problem = problem.given(xyz)
         replica = problem.lattice(xyz, rng, int(self.box * len(bins) / 2))
         attempted, accepted = replica.sweep(np.full(self.refine_attempts, self.refine_temperature))
-        step = (bins.resolution, self.refine_temperature, replica.energy(), accepted / max(attempted, 1))
+        step = problem.step(replica.positions(), self.refine_temperature, accepted / max(attempted, 1))
         return Model(bins, replica.positions(), problem.energy(replica.positions()), [*parent.trace, step], parent)
 
 

@@ -20,6 +20,7 @@ _OPTIONS = (
     click.option("--imputer", metavar="NAME", help="Replace the method's imputer."),
     click.option("--energy", metavar="NAME", help="Replace the method's energy for contacts."),
     click.option("--add", metavar="NAME", multiple=True, help="Add an energy, such as a constraint; repeatable."),
+    click.option("--guide", metavar="NAME", help="The energy that finds the shape for another --energy, or `none`."),
     click.option("--sampler", metavar="NAME", multiple=True, help="Replace the method's moves; repeat to mix."),
     click.option("--selector", metavar="NAME", help="Replace the method's choice among models."),
     click.option("--schedule", metavar="NAME", help="Replace the method's schedule."),

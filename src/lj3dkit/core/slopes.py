@@ -86,6 +86,15 @@ def _curve_slopes(curve: CurveTable) -> tuple[int, np.ndarray, np.ndarray]:
     return curve.axis, curve.weight, np.pad(slope, (0, 1), "edge")
 
 
+def with_springs_of(slopes: Slopes, other: Slopes, share: float) -> Slopes:
+    """`slopes`, and beside them the listed pairs of `other` at a `share` of their weight."""
+    added = other.springs._replace(table=other.springs.table + len(slopes.pairs), weight=share * other.springs.weight)
+    springs = PairList(
+        *(np.concatenate(parts, dtype=parts[0].dtype) for parts in zip(slopes.springs, added, strict=True))
+    )
+    return slopes._replace(springs=springs, pairs=np.vstack([slopes.pairs, other.pairs]))
+
+
 def relax(
     slopes: Slopes,
     xyz: np.ndarray,
@@ -94,15 +103,18 @@ def relax(
     rng: np.random.Generator,
     checkpoint: Callable[[], None],
     stride: Stride = Stride(),  # noqa: B008
+    watch: Callable[[np.ndarray], None] | None = None,
 ) -> np.ndarray:
     """Take a step for each of `pressures`, which scale crowding, and return the mean of the last `averaged`."""
     state = Relaxation(slopes, np.clip(xyz, -BOUND, BOUND), kernel_seed(rng), BOUND)
     at_once = max(1, WORK_PER_CALL // (len(slopes.springs.first) + 5 * len(xyz)))
-    at_once = 1 if slopes.near else at_once
+    at_once = 1 if slopes.near or watch else at_once
     for sample, phase in enumerate(np.split(pressures, [len(pressures) - averaged])):
         for start in range(0, len(phase), at_once):
             checkpoint()
             state.run(phase[start : start + at_once], *stride, bool(sample))
+            if watch:
+                watch(state.mean_positions())
     return state.mean_positions()
 
 

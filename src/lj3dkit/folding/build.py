@@ -57,6 +57,7 @@ def build(layout: Layout, recipe: Recipe, threads: int, progress: bool) -> Built
     halves = _halves(problem, seed) if count > 1 and not recipe.method.consensus else []
     problems = [problem] * count + halves
     models = solve_all(problems, np.random.SeedSequence(seed).spawn(len(problems)), threads, progress)
+    models = [_in_own_lengths(model) for model in models]
     if recipe.method.consensus:
         mapped = problem.level.pairs.per_bead(len(bins)) > 0
         models = [replace(model, xyz=_with_unmapped_placed(bins, model.xyz, mapped)) for model in models]
@@ -77,11 +78,16 @@ def _halves(problem: Problem, seed: int) -> list[Problem]:
     return halves if all(len(half.counts) for half in halves) else []
 
 
+def _in_own_lengths(model: Model) -> Model:
+    """Those that the energy's figures and unit speak of."""
+    return model if model.guidance is None else replace(model, xyz=model.xyz * model.guidance.length)
+
+
 def _labelled_like(first: Model, model: Model, arbitrary: tuple[str, ...]) -> Model:
     """Each model calls either copy `a`, and they can be compared only once they agree."""
     order = match_copies(model.xyz, refined(first.bins, first.xyz, model.bins), model.bins, arbitrary)
-    parent = model.parent and _labelled_like(first, model.parent, arbitrary)
-    return replace(model, xyz=model.xyz[order], parent=parent)
+    parent, guided = model.parent and _labelled_like(first, model.parent, arbitrary), model.guided
+    return replace(model, xyz=model.xyz[order], parent=parent, guided=None if guided is None else guided[order])
 
 
 def _with_unmapped_placed(bins: Bins, xyz: np.ndarray, mapped: np.ndarray) -> np.ndarray:

@@ -1,16 +1,16 @@
 """Settings with a method chosen, every role filled and every plugin built."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, get_args
 
 import numpy as np
 
-from lj3dkit.capabilities import Constraint, LeavesOut, can
+from lj3dkit.capabilities import Constraint, Guided, LeavesOut, can
 from lj3dkit.errors import InputError, blame
 from lj3dkit.kinds import LISTS, ROLES
 from lj3dkit.method import Method, Sample
-from lj3dkit.parameters import configure, unknown
+from lj3dkit.parameters import configure, default_of, unknown
 from lj3dkit.registry import Entry, Registry
 from lj3dkit.settings import CONFIG_VERSION, Settings
 
@@ -28,7 +28,7 @@ class Component:
 
     @classmethod
     def built(cls, role: str, entry: Entry, values: Mapping[str, Any], given: frozenset[str]) -> "Component":
-        if role == "energy" and can(entry.thing, Constraint):
+        if role in ("energy", "guide") and can(entry.thing, Constraint):
             raise InputError(f"the {entry.owner} is a constraint and ignores the contacts; use --add {entry.name}")
         with blame(entry.owner):
             return cls(role, entry, configure(entry.thing, values, entry.owner), given)
@@ -36,6 +36,13 @@ class Component:
     @property
     def owner(self) -> str:
         return self.entry.owner
+
+    @property
+    def untuned(self) -> "Component":
+        """With every number back at its default."""
+        defaults = {item.name: default_of(item) for item in fields(self.plugin) if item.init}
+        numbers = {name: value for name, value in defaults.items() if isinstance(value, float)}
+        return replace(self, plugin=replace(self.plugin, **numbers))
 
     @property
     def values(self) -> dict[str, Any]:
@@ -78,6 +85,8 @@ class Recipe:
         for role in ROLES:
             tables = [{"name": part.entry.name} | part.values for part in self.all(role)]
             record[role] = tables if role in LISTS else next(iter(tables), None)
+        if not record["guide"] and asked.parts.get("guide") != ():
+            del record["guide"]  # none was needed, but another energy would get the method's
         record["versions"] = {part.entry.origin: part.entry.version for part in self.components} | {
             "numpy": np.__version__
         }
@@ -88,6 +97,11 @@ class Recipe:
         target, _, name = key.rpartition(".")
         meant = (part for part in self.components if target == (part.role if target in ROLES else part.entry.name))
         return next((part for part in meant if hasattr(part.plugin, name)), None)
+
+    def with_guide_as_energy(self) -> "Recipe":
+        guide = replace(self["guide"], role="energy")
+        parts = (guide if part.role == "energy" else part for part in self.components if part.role != "guide")
+        return replace(self, components=tuple(parts))
 
     def changed(self, changes: Mapping[str, Any]) -> "Recipe":
         """This recipe with other values for parameters named like `energy.n`."""
@@ -121,6 +135,10 @@ def make_recipe(settings: Settings, registry: Registry, name: str) -> Recipe:
         for part in asked if asked or role in LISTS else registry.default_parts(role):
             given = {} if any(part is mine for mine in own) else part.parameters
             chosen.append((role, part.name, {**tuning.get(part.name, {}), **part.parameters}, given))
+    summed = {part for role, part, *_ in chosen if role in ("energy", "add")}
+    chosen = [item for item in chosen if not (item[0] == "guide" and item[1] in summed)]  # it does not guide itself
+    if sum(role == "guide" for role, *_ in chosen) > 1:
+        raise InputError("a method has at most one guide")
     names = [(ROLES[role], part) for role, part, *_ in chosen]
     if twice := next((item for item in names if names.count(item) > 1), None):
         raise InputError(
@@ -138,6 +156,7 @@ def _without_unused(recipe: Recipe, changes: list[dict[str, Any]]) -> Recipe:
     schedule, settings = recipe["schedule"], recipe.settings
     with blame(schedule.owner):
         unused = tuple(schedule.plugin.unused_roles()) if can(schedule.plugin, LeavesOut) else ()
+        unused += () if can(schedule.plugin, Guided) and schedule.plugin.follows_guide() else ("guide",)
     for part, changed in zip(recipe.components, changes, strict=True):
         if part.role in unused and (changed or (settings.parts.get(part.role) and part.role not in settings.spare)):
             raise InputError(

@@ -15,7 +15,7 @@ from lj3dkit.result import Result
 from lj3dkit.structure import Ensemble
 
 ARCHIVE = "ensemble.npz"
-VERSION = 1
+VERSION = 2
 MAX_STORED_CONTACTS = 2_000_000
 _CONTACT_COLUMNS = {"chrom1": "i2", "pos1": "i8", "chrom2": "i2", "pos2": "i8", "count": "f8"}
 _CONTACT_COLUMNS |= {"phase1": "i1", "phase2": "i1", "weight": "f8"}
@@ -41,6 +41,8 @@ def write_archive(result: Result, path: Path) -> None:
         "selected": result.selected,
         "unit": ensemble.unit,
         "trace": result.trace,
+        "trace_term_names": np.array(list(result.trace_terms), str),
+        "trace_terms": np.array(list(result.trace_terms.values())),
         "summary": to_json(result.summary),
         "settings": to_json(result.settings),
         "contacts": to_json(about),
@@ -72,7 +74,9 @@ def read_archive(path: Path) -> Result:
             values = {key.removeprefix("values_"): stored[key] for key in stored if key.startswith("values_")}
             ensemble = Ensemble(_bins(stored, ""), stored["xyz"], stored["energies"], str(stored["unit"]), values)
             summary, settings = (json.loads(str(stored[key])) for key in ("summary", "settings"))
-            return Result(ensemble, int(stored["selected"]), _contacts(stored), stored["trace"], summary, settings)
+            result = Result(ensemble, int(stored["selected"]), _contacts(stored), stored["trace"], summary, settings)
+            terms = zip(stored["trace_term_names"].tolist(), stored["trace_terms"], strict=True) if version > 1 else ()
+            return replace(result, trace_terms=dict(terms))
     except InputError:
         raise
     except (KeyError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile) as error:
