@@ -6,7 +6,7 @@ import tempfile
 import cooler
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import cdist, pdist
 
 import lj3dkit
 
@@ -19,6 +19,24 @@ def write_bulk_map(path, beads, resolution):
     pixels = pd.DataFrame({"bin1_id": first, "bin2_id": second, "count": counts})[counts > 0]
     cooler.create_cooler(path, cooler.binnify(pd.Series({"chr1": beads * resolution}), resolution), pixels)
     return len(pixels)
+
+
+def write_genome_map(path, resolution=250_000, scale=0.22, seed=13):
+    """The same for a human genome, of which `scale` is the mean count at the usual distance. Returns the truth."""
+    truth = lj3dkit.simulate(assembly="hg38", resolution=resolution, depth=1, seed=seed).truth
+    bins, xyz, rng = truth.bins, truth.xyz, np.random.default_rng(seed)
+    usual = np.median(pdist(xyz[:: len(xyz) // 500 + 1]))
+
+    def pixels():
+        for top in range(0, len(xyz), 256):
+            distances = np.maximum(cdist(xyz[top : top + 256], xyz[top:]), 0.8)
+            counts = np.triu(rng.poisson(scale * (usual / distances) ** 3))
+            first, second = np.nonzero(counts)
+            yield pd.DataFrame({"bin1_id": top + first, "bin2_id": top + second, "count": counts[first, second]})
+
+    table = pd.DataFrame({"chrom": np.array(bins.names)[bins.chain], "start": bins.start, "end": bins.end})
+    cooler.create_cooler(path, table, pixels(), ordered=True, dupcheck=False, boundscheck=False, triucheck=False)
+    return truth
 
 
 if __name__ == "__main__":

@@ -18,11 +18,11 @@ def observed(pairs: lj3dkit.Pairs) -> lj3dkit.Pairs:
     return pairs if (pairs.weight > 0).all() else pairs[pairs.weight > 0]
 
 
-def power_law(frequency: np.ndarray, alpha: float, mean: float) -> np.ndarray:
+def power_law(pairs: lj3dkit.Pairs, alpha: float, mean: float) -> np.ndarray:
     """frequency^-alpha, scaled to `mean`."""
-    if not len(frequency):
-        return frequency
-    targets = frequency / frequency.min()
+    if not len(pairs):
+        return pairs.weight
+    targets = pairs.weight / pairs.weight.min()
     np.maximum(np.power(targets, -alpha, out=targets), WIDEST_RANGE, out=targets)
-    targets *= mean / targets.mean()
+    targets *= mean / pairs.mean(targets)
     return targets

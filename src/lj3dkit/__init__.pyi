@@ -40,6 +40,7 @@ from .analysis.tmscore import tm_score as tm_score
 from .analysis.unmapped import unmapped_bins as unmapped_bins
 from .authoring.conformance import check_plugin as check_plugin
 from .capabilities import AlwaysShown as AlwaysShown
+from .capabilities import Condenses as Condenses
 from .capabilities import Constraint as Constraint
 from .capabilities import Folded as Folded
 from .capabilities import Guided as Guided

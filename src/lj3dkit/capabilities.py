@@ -4,7 +4,9 @@ from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import numpy as np
 
+from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.contracts import Level
+from lj3dkit.genome import Bins
 from lj3dkit.structure import Structure
 
 
@@ -40,6 +42,14 @@ class SharesHaplotypes(Protocol):
 
     def haplotypes(self, level: Level) -> np.ndarray:
         """Per contact, the chances of the states 00, 01, 10 and 11 in `level.present`."""
+
+
+@runtime_checkable
+class Condenses(Protocol):
+    """An imputer that bins the contacts itself, so that the pairs of a large map are never all in memory."""
+
+    def condensed(self, contacts: Contacts, bins: Bins, finest: Bins) -> Pairs:
+        """What is to stand in `level.counts` on `bins`, in a fold that ends on `finest`."""
 
 
 @runtime_checkable
@@ -103,6 +113,7 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     HasFigures: ("energy", "figures"),
     UsesStructure: ("imputer", "uses_structure"),
     SharesHaplotypes: ("imputer", "haplotypes"),
+    Condenses: ("imputer", "condensed"),
     OptimisesOnly: ("sampler", "optimises_only"),
     Folded: ("start", "is_folded"),
     LeavesOut: ("schedule", "unused_roles"),

@@ -1,13 +1,15 @@
 """Contacts between loci, and weighted pairs of beads."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import numpy as np
 
 from lj3dkit.genome import Bins, Chromosome
 
 ROWS_AT_ONCE = 1 << 20
+ROWS_IN_A_BAND = 1 << 17  # its temporaries stay in the cache
 
 
 def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -20,6 +22,24 @@ def key_ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
 
 
+def add_repeats(first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each pair of numbers once and in order, with its weights added up."""
+    key = pair_keys(first, second)
+    if not (key[1:] <= key[:-1]).any():
+        return *key_ends(key), weight
+    top, width = int(first.min()), int(second.max()) + 1
+    if (int(first.max()) + 1 - top) * width > 2 * len(key):
+        key, slot = np.unique(key, return_inverse=True)
+        return *key_ends(key), np.bincount(slot, weight)
+    slot = (first.astype(np.int64) - top) * width + second  # a band of a dense map needs no sorting
+    used = np.flatnonzero(np.bincount(slot))
+    return (used // width + top).astype(np.int32), (used % width).astype(np.int32), np.bincount(slot, weight)[used]
+
+
+def _row_slices(rows: int) -> list[slice]:
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE)]
+
+
 @dataclass(frozen=True, eq=False)
 class Pairs:
     """Pairs of beads with `first < second`, each listed once, and a weight for each."""
@@ -27,28 +47,30 @@ class Pairs:
     first: np.ndarray  # int32
     second: np.ndarray  # int32
     weight: np.ndarray  # float64
+    stands_for: np.ndarray | None = None  # in a sample of a map: how many pairs each does. Energies count it so often
 
     @classmethod
     def summed(cls, first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> "Pairs":
         """Pairs from any list: the ends are ordered, repeats add up, and a bead paired with itself is dropped."""
         if len(first) > 2 * ROWS_AT_ONCE:  # sorting a dense map whole would take several times its memory
-            rows = [slice(start, start + ROWS_AT_ONCE) for start in range(0, len(first), ROWS_AT_ONCE)]
-            parts = [cls.summed(first[part], second[part], weight[part]) for part in rows]
-            first, second, weight = (np.concatenate([getattr(p, item.name) for p in parts]) for item in fields(cls))
-            del parts
+            return cls.joined(cls.summed(first[part], second[part], weight[part]) for part in _row_slices(len(first)))
         apart = first != second
-        key = pair_keys(np.minimum(first, second), np.maximum(first, second))[apart]
-        weight = np.asarray(weight, np.float64)[apart]
-        if (key[1:] <= key[:-1]).any():
-            key, slot = np.unique(key, return_inverse=True)
-            weight = np.bincount(slot, weight)
-        return cls(*key_ends(key), weight)
+        first, second = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
+        return cls(*add_repeats(first, second, np.asarray(weight, np.float64)[apart]))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
+        """The sum of several lists, of which there must be one."""
+        first, second, weight = map(np.concatenate, zip(*((p.first, p.second, p.weight) for p in parts), strict=True))
+        is_in_order = ((first[1:] > first[:-1]) | (first[1:] == first[:-1]) & (second[1:] > second[:-1])).all()
+        return cls(first, second, weight) if is_in_order else cls(*add_repeats(first, second, weight))
 
     def __len__(self) -> int:
         return len(self.first)
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Pairs":
-        return Pairs(self.first[chosen], self.second[chosen], self.weight[chosen])
+        stands_for = None if self.stands_for is None else self.stands_for[chosen]
+        return Pairs(self.first[chosen], self.second[chosen], self.weight[chosen], stands_for)
 
     def weighted(self, weight: np.ndarray | float) -> "Pairs":
         """The same pairs with other weights."""
@@ -56,11 +78,21 @@ class Pairs:
 
     def read_only(self) -> "Pairs":
         """Views that cannot be changed in place, to hand to plugins."""
-        return Pairs(*(np.broadcast_to(column, column.shape) for column in (self.first, self.second, self.weight)))
+        columns = (self.first, self.second, self.weight, self.stands_for)
+        return Pairs(*(np.broadcast_to(column, column.shape) for column in columns if column is not None))
 
     def distances(self, xyz: np.ndarray) -> np.ndarray:
         """The length of each pair in a structure."""
         return np.sqrt(sum((axis[self.first] - axis[self.second]) ** 2 for axis in np.asarray(xyz, np.float64).T))
+
+    @property
+    def totals(self) -> np.ndarray:
+        """Each pair's weight, with that of the pairs that it stands for."""
+        return self.weight if self.stands_for is None else self.weight * self.stands_for
+
+    def mean(self, values: np.ndarray) -> float:
+        """Of one value for each pair, over the map that the pairs stand for."""
+        return float(np.average(values, weights=self.stands_for))
 
     def per_bead(self, beads: int) -> np.ndarray:
         """The total weight of each bead's pairs."""
@@ -122,7 +154,40 @@ class Contacts:
 
     def binned(self, bins: Bins) -> Pairs:
         """Weighted counts between different beads."""
+        if len(self) > 2 * ROWS_AT_ONCE:
+            return Pairs.joined(self[part].binned(bins) for part in _row_slices(len(self)))
         return Pairs.summed(*self.beads(bins), self.weighted_count)
+
+    def matrix(self, bins: Bins) -> np.ndarray:
+        """The symmetric map of counts on `bins`, with its diagonal."""
+        matrix = np.zeros((len(bins), len(bins)))
+        for part in (self[rows] for rows in _row_slices(len(self))):
+            first, second = part.beads(bins)
+            np.add.at(matrix, (first, second), part.count)
+            np.add.at(matrix, (second, first), part.count * (first != second))
+        return matrix
+
+    def bands(self, bins: Bins) -> Iterator["Contacts"]:
+        """Runs of rows of which no two share a first bead, so that a large map can be binned a band at a time."""
+        edges = [0, len(self)]
+        if len(self) > ROWS_AT_ONCE and self._is_sorted():
+            first = np.arange(len(self.chromosomes) + 1, dtype=self.chrom1.dtype)
+            limits = np.searchsorted(self.chrom1, first)
+            for row in range(ROWS_IN_A_BAND, len(self), ROWS_IN_A_BAND):
+                chain = self.chrom1[row]
+                start = bins.start[bins.bead_at(self.chrom1[row : row + 1], self.pos1[row : row + 1])[0]]
+                is_first = start == bins.start[bins.offsets[chain]]  # it also takes what lies before it
+                own = self.pos1[limits[chain] : limits[chain + 1]]
+                edges.append(limits[chain] + (0 if is_first else np.searchsorted(own, start)))
+        return (self[start:stop] for start, stop in pairwise(sorted(set(edges)) if len(self) else edges))
+
+    def _is_sorted(self) -> bool:
+        """By the first end. Putting contacts on copies, or a filter, may have changed their order."""
+        for start in range(0, len(self), ROWS_AT_ONCE):
+            chrom, position = (column[start : start + ROWS_AT_ONCE + 1] for column in (self.chrom1, self.pos1))
+            if ((chrom[1:] < chrom[:-1]) | (chrom[1:] == chrom[:-1]) & (position[1:] < position[:-1])).any():
+                return False
+        return True
 
     def among(self, chromosomes: Sequence[int] | np.ndarray) -> "Contacts":
         """Those within and between some chromosomes, which are given by ascending index."""

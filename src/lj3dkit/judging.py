@@ -11,10 +11,9 @@ from lj3dkit.analysis.copy_labels import with_arbitrary_copies
 from lj3dkit.analysis.evaluation import gather_evidence
 from lj3dkit.analysis.scores import ScoreValue, apply_scores, every_score
 from lj3dkit.errors import InputError
-from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.fish import read_fish
-from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.structures import position_notes, read_structure, write_structure
 from lj3dkit.io.traces import read_traces
 from lj3dkit.io.tracks import load_track
@@ -86,9 +85,7 @@ def compare_files(
     # Numbered, because result folders all call their model the same.
     names = (f"{number}-{Path(path).name.partition('.')[0]}.{write}" for number, path in enumerate(paths, 1))
     targets = [Path(output, name) for name in names] if output else []
-    protect_inputs(paths, targets)
-    for target in targets:
-        refuse_existing(target, overwrite)
+    check_outputs(paths, targets, overwrite)
     models = [with_arbitrary_copies(read_structure(path, **reading), relabel) for path in paths]
     pairs = []
     for (first, a), (second, b) in combinations(zip(paths, models, strict=True), 2):

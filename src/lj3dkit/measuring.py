@@ -20,9 +20,8 @@ from lj3dkit.capabilities import NeedsTrans, PerChain, can
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.genome import named_copies
-from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.contacts import read_contacts
-from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.results import load_result
 from lj3dkit.io.structures import position_notes, read_structure
 from lj3dkit.io.tables import write_frame
@@ -69,9 +68,7 @@ def features(
 
     names, plugins = [names] if isinstance(names, str) else list(names), list(plugins)
     targets = [Path(output, name) for name in TABLES] if output is not None else []
-    protect_inputs([structure, track, contacts, plugins, parameters], targets)
-    for target in targets:
-        refuse_existing(target, overwrite)
+    check_outputs([structure, track, contacts, plugins, parameters], targets, overwrite)
     registry = registry_with(plugins)
     chosen = choose_features(registry, names, parameters)
     (specimen, *others), notes = _specimens(structure, track, contacts, registry, reading)

@@ -6,6 +6,7 @@ from pathlib import Path
 from lj3dkit.io.contacts import write_pairs
 from lj3dkit.io.results import FORMATS, check_destination, result_folder, write_result
 from lj3dkit.io.stored_paths import public_result
+from lj3dkit.io.structures.archive import as_stored
 from lj3dkit.parameters import refuse_unknown
 from lj3dkit.result import Result
 
@@ -19,6 +20,7 @@ def save(
     """Write a result folder. `write` picks among cif, pdb, 3dg, report and haplotypes; a note says what is left out."""
     outputs = chosen_outputs(write)
     check_destination(output, overwrite, [result.settings])
+    result = as_stored(result)  # the pages too need no more of a large map
     with result_folder(output, overwrite) as scratch:
         result.summary["notes"] += write_result(public_result(result, output), scratch, outputs & set(FORMATS))
         if HAPLOTYPES in outputs and result.haplotypes is None:

@@ -16,8 +16,8 @@ from lj3dkit.folding.guidance import Guidance
 from lj3dkit.folding.problem import Problem
 from lj3dkit.folding.recipe import make_recipe
 from lj3dkit.io import thermal_files as files
-from lj3dkit.io.atomic import atomic_file, refuse_existing
-from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.locus_pairs import chosen_pairs
 from lj3dkit.io.results import DISTANCES, MAP, SAMPLES, load_result
 from lj3dkit.io.stored_paths import public_result
@@ -99,9 +99,7 @@ def sample_files(
     folder, loci = Path(output or result), chosen_pairs(pairs, pairs_file)
     wanted = {SAMPLES: True, DISTANCES: loci, MAP: with_map}
     targets = [folder / name for name, is_wanted in wanted.items() if is_wanted]
-    protect_inputs([result, pairs_file], targets)
-    for target in targets:
-        refuse_existing(target, overwrite)
+    check_outputs([result, pairs_file], targets, overwrite)
     if loci:  # a mistyped locus should not cost the sampling
         files.distance_rows(load_result(result).ensemble, loci)
     thermal = sample(result, **options)

@@ -1,12 +1,9 @@
 """Accuracy and speed of SCL's method and the bulk methods.
 
-LJ3DKIT_DATA=FOLDER python tests/benchmarks/bulk.py [scl] [gm06990] [mogen] [fish] [dense] [choice]
+LJ3DKIT_DATA=FOLDER python tests/benchmarks/bulk.py [scl] [gm06990] [mogen] [fish] [dense] [genome] [choice]
 """
 
-import json
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -99,14 +96,27 @@ def dense():
             matrix[bead, bead:] = matrix[bead:, bead] = 1 + rng.poisson(30 * distance**-2)
         matrix.flush()
         del matrix
-        words = ["fold", f"{folder}/map.npy", "-r", "25kb", "-o", f"{folder}/out", "--json"]
-        done, _, wall = timed(subprocess.run, [sys.executable, "-m", "lj3dkit", *words], check=True, stdout=-1)
-        usage, summary = resource.getrusage(resource.RUSAGE_CHILDREN), json.loads(done.stdout)
-        xyz = np.loadtxt(Path(folder, "out/model.3dg"), usecols=(2, 3, 4))
+        whole_command("dense", Path(folder, "map.npy"), "25kb", truth)
+
+
+def genome():
+    """The same for a human genome at 250 kb, in which a third of the pairs have a contact."""
+    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+    from bulk_map import write_genome_map
+
+    with tempfile.TemporaryDirectory() as folder:
+        whole_command("genome", Path(folder, "map.cool"), "250kb", write_genome_map(f"{folder}/map.cool"))
+
+
+def whole_command(name, path, resolution, truth):
+    from measure import timed as timed_process
+
+    run = timed_process(sys.executable, "-m", "lj3dkit", "fold", path, "-r", resolution, "--threads", 1, "-o", "{out}")
+    result = lj3dkit.load_result(run.folder)
+    summary, rmsd = result.summary, lj3dkit.rmsd(result.structure.xyz, truth.xyz)
     print(
-        f"dense, {summary['beads']:,} bins, {summary['bead_pairs']:,} pairs, {summary['method']}: {wall:.0f} s, "
-        f"{usage.ru_utime + usage.ru_stime:.0f} CPU s, {usage.ru_maxrss / 2**20:.2f} GiB; "
-        f"RMSD to the truth {lj3dkit.rmsd(xyz, truth.xyz):.3f}"
+        f"{name}, {summary['beads']:,} bins, {summary['bead_pairs']:,} pairs, {summary['method']}: {run}; "
+        f"Spearman {summary['spearman']:.4f}, RMSD to the truth {rmsd:.3f}"
     )
 
 
@@ -117,5 +127,5 @@ def choice():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("scl", "gm06990", "mogen", "fish", "dense", "choice"):
+    for name in sys.argv[1:] or ("scl", "gm06990", "mogen", "fish", "dense", "genome", "choice"):
         globals()[name]()

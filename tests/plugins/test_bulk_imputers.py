@@ -5,6 +5,7 @@ import pytest
 
 import lj3dkit
 from lj3dkit_plugins.imputers.balance import Balance
+from lj3dkit_plugins.imputers.blocks import Blocks
 from lj3dkit_plugins.imputers.normalise import Normalise
 from lj3dkit_plugins.imputers.random_walk import RandomWalk
 
@@ -63,3 +64,47 @@ def test_random_walk_keeps_every_contact():
 @pytest.mark.parametrize("imputer", [Normalise(), Balance(), RandomWalk(bond=0)])
 def test_a_level_without_contacts_stays_empty(imputer):
     assert not imputed(imputer, np.zeros((5, 5))).any()
+
+
+@pytest.fixture
+def small_bands(monkeypatch):
+    monkeypatch.setattr("lj3dkit.contacts.ROWS_AT_ONCE", 3000)
+    monkeypatch.setattr("lj3dkit.contacts.ROWS_IN_A_BAND", 700)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_bands_and_the_matrix_hold_every_contact(small_bands, seed):
+    rng = np.random.default_rng(seed)
+    contacts = lj3dkit.simulate(3, length="9Mb", resolution="500kb", depth=8000, seed=seed).contacts
+    contacts = contacts[np.lexsort((contacts.pos1, contacts.chrom1)) if seed else rng.permutation(len(contacts))]
+    bins = lj3dkit.Bins.regular(contacts.chromosomes, int(rng.integers(100_000, 2_000_000)))
+    expected = np.zeros((len(bins), len(bins)))
+    for first, second in zip(*contacts.beads(bins), strict=True):
+        expected[first, second] = expected[second, first] = expected[first, second] + 1
+    assert (contacts.matrix(bins) == expected).all()
+    parts = [band.binned(bins) for band in contacts.bands(bins)]
+    assert (len(parts) > 1) == (seed > 0)
+    assert sum(map(len, parts)) == np.count_nonzero(np.triu(expected, 1))
+    for pairs in (lj3dkit.Pairs.joined(parts), contacts.binned(bins)):
+        assert (pairs.weight == expected[np.nonzero(np.triu(expected, 1))]).all()
+
+
+def test_a_sample_stands_for_its_map_and_folds_a_sparse_one_better(small_bands):
+    truth = lj3dkit.simulate(1, length="60Mb", resolution="100kb", depth=1).truth
+    distance = np.linalg.norm(truth.xyz[:, None] - truth.xyz, axis=2).clip(1)
+    upper = np.triu(np.random.default_rng(0).poisson(0.25 * (np.median(distance) / distance) ** 3), 1)
+    contacts = lj3dkit.read_contacts(upper, resolution="100kb")
+    assert Blocks().condensed(contacts, truth.bins, truth.bins).stands_for is None
+    sample = Blocks(most=0, partners=40, fewest=0).condensed(contacts, truth.bins, truth.bins)
+    assert len(sample) < 40 * 600
+    assert sample.totals.sum() == pytest.approx(upper.sum(), rel=0.02)
+    near = sample[sample.stands_for == 1]
+    assert (near.weight == upper[near.first, near.second]).all()
+
+    def error(**sampling):
+        parameters = {"sammon.alpha": 1 / 3} | {f"blocks.{name}": value for name, value in sampling.items()}
+        result = lj3dkit.fold(contacts, method="sammon", resolution="100kb", models=1, parameters=parameters)
+        assert result.summary["contacts_kept"] == upper.sum()
+        return lj3dkit.rmsd(result.structure.xyz, truth.xyz)
+
+    assert error(most=0, partners=100, fewest=0) < 0.7 * error()

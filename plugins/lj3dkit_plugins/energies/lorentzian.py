@@ -20,9 +20,9 @@ class Lorentzian(lj3dkit.HasUnit):
         if len(pairs := observed(level.pairs)):
             square = (self.c * self.unit(level)[1]) ** 2
             yield lj3dkit.ListedPairs(
-                pairs.weighted(pairs.weight / pairs.weight.mean()),
+                pairs.weighted(pairs.weight / pairs.mean(pairs.weight)),
                 lambda distance, target: 1 - square / (square + (distance - target) ** 2),
-                power_law(pairs.weight, self.alpha, lattice_size(level.bins)),
+                power_law(pairs, self.alpha, lattice_size(level.bins)),
             )
 
     def unit(self, level: lj3dkit.Level) -> tuple[str, float]:

@@ -41,9 +41,9 @@ class Stress(lj3dkit.HasUnit, lj3dkit.HasFigures):
         size = lattice_size(level.bins)
         if curve := self._curve(level):
             targets = curve(pairs.weight)
-            targets *= size / targets.mean()
+            targets *= size / pairs.mean(targets)
         else:  # also at a level too coarse for the FISH pairs
-            targets = power_law(pairs.weight, self.alpha or 1.0, size)
+            targets = power_law(pairs, self.alpha or 1.0, size)
         yield lj3dkit.ListedPairs(pairs.weighted(1), lambda d, target: self.cost(d, target, size), targets)
         if self.loop:
             yield _closing(level.bins, pairs, targets)
@@ -59,7 +59,8 @@ class Stress(lj3dkit.HasUnit, lj3dkit.HasFigures):
                 f"no curve fits {self.fish}: it takes 3 or more measured pairs of different beads that have contacts, "
                 "with distances that fall as frequency rises; check the assembly, the region and --resolution"
             )
-        return "that of the FISH distances", lattice_size(level.bins) / curve(observed(level.pairs).weight).mean()
+        pairs = observed(level.pairs)
+        return "that of the FISH distances", lattice_size(level.bins) / pairs.mean(curve(pairs.weight))
 
     def figures(self, level: lj3dkit.Level, structure: lj3dkit.Structure) -> dict[str, float]:
         if not (curve := self._curve(level)):

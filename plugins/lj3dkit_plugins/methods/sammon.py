@@ -4,7 +4,7 @@ from lj3dkit_plugins.calibration import power_law_scans
 
 SAMMON = lj3dkit.Method(
     "Like stress, with more weight on distant pairs. The default for bulk maps.",
-    imputer=Part("none"),
+    imputer=Part("blocks"),
     energy=Part("sammon"),
     sampler=(Part("wide"),),
     schedule=Part("gradient", {"coarsest": 400}),

@@ -120,7 +120,7 @@ def _weights(bins: Any, name: str) -> np.ndarray:
 def _pixels(file: ContactFile, group: str, ranges: list[list[int]], weight: Any) -> Iterator[reading.Pixels]:
     with _hdf5(file) as root:
         columns = [root[group]["pixels"][name] for name in ("bin1_id", "bin2_id", "count")]
-        for part in (part for start, stop in ranges for part in reading.batch_slices(start, stop, 4 * reading.BATCH)):
+        for part in (part for start, stop in ranges for part in reading.batch_slices(start, stop)):
             first, second, count = (column[part] for column in columns)
             yield first, second, count if weight is None else count * weight[first] * weight[second], None
 

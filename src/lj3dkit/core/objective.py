@@ -72,7 +72,11 @@ def checked_pairs(pairs: Pairs, beads: int, owner: str) -> Pairs:
         raise PluginError(f"{owner} gave pairs outside 0 <= first < second < {beads}; Pairs.summed puts them in order")
     if not (np.abs(weight) < 1e15).all():
         raise PluginError(f"{owner} gave a weight that is NaN, infinite or beyond 1e15")
-    return Pairs(np.asarray(first, np.int32), np.asarray(second, np.int32), np.asarray(weight, np.float64)).read_only()
+    stands_for = None if pairs.stands_for is None else np.asarray(pairs.stands_for, np.float32)
+    if stands_for is not None and not (stands_for.shape == first.shape and (stands_for > 0).all()):
+        raise PluginError(f"{owner} must give each pair one positive `stands_for`")
+    ends = np.asarray(first, np.int32), np.asarray(second, np.int32)
+    return Pairs(*ends, np.asarray(weight, np.float64), stands_for).read_only()
 
 
 def cell_keys(cells: np.ndarray) -> np.ndarray:
@@ -166,7 +170,9 @@ class Objective:
         return size
 
     def _list(self, pairs: Pairs, shape: Shape, parameter: np.ndarray | None, owner: str, beads: int) -> None:
-        term = ListedPairs(checked_pairs(pairs, beads, owner), shape)
+        if (pairs := checked_pairs(pairs, beads, owner)).stands_for is not None:
+            pairs = Pairs(pairs.first, pairs.second, pairs.totals)
+        term = ListedPairs(pairs, shape)
         if parameter is not None:
             with blame(owner):
                 parameter = np.asarray(parameter, np.float64)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit.analysis.fit import contacts_satisfied, frequency_spearman
+from lj3dkit.analysis.fit import contacts_satisfied, frequency_spearman, tally
 from lj3dkit.analysis.scores import Evidence, score_numbers
 from lj3dkit.contacts import Contacts
 from lj3dkit.folding.build import Built
@@ -33,9 +33,8 @@ def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, A
     problem, model, bins = built.problem, built.models[selected], built.problem.bins
     layout, fit, ensemble = infer_haplotypes(layout, problem, model.xyz), problem.figures(model.xyz), _in_unit(built)
     contacts, copies = layout.contacts, layout.copies
-    as_folded = contacts is problem.contacts and contacts.weight is None
-    pairs = problem.counts if as_folded else replace(contacts, weight=None).binned(bins)
-    values = {"support": pairs.per_bead(len(bins))}
+    support, bead_pairs, pairs = tally(contacts, bins)
+    values = {"support": support}
     if consensus:
         correlation = frequency_spearman(pairs, ensemble.xyz[selected])
         summary, uncertainty = judge_population(ensemble, selected, values["support"], built, correlation)
@@ -45,8 +44,8 @@ def assess(layout: Layout, built: Built, selected: int, cleaning: Mapping[str, A
         values["uncertainty"] = uncertainty
     summary |= Summary(
         contacts=_plain(contacts.count.sum()),
-        contacts_kept=_plain(pairs.weight.sum()),
-        bead_pairs=len(pairs),
+        contacts_kept=_plain(support.sum() / 2),
+        bead_pairs=bead_pairs,
         chains=list(bins.names),
         beads=len(bins),
         resolution=bins.resolution,

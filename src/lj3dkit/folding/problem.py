@@ -10,7 +10,16 @@ from typing import Literal, Protocol, TypeVar
 
 import numpy as np
 
-from lj3dkit.capabilities import Constraint, Folded, HasFigures, HasUnit, SharesHaplotypes, UsesStructure, can
+from lj3dkit.capabilities import (
+    Condenses,
+    Constraint,
+    Folded,
+    HasFigures,
+    HasUnit,
+    SharesHaplotypes,
+    UsesStructure,
+    can,
+)
 from lj3dkit.contacts import Contacts, Pairs
 from lj3dkit.contracts import Level
 from lj3dkit.copies import has_unknown_ends
@@ -136,7 +145,7 @@ class Problem:
     @property
     def counts(self) -> Pairs:
         """The contacts, binned."""
-        return self._shared(("counts", self.bins.resolution), lambda: self.contacts.binned(self.bins).read_only())
+        return self._shared(("counts", self.bins.resolution), self._bin)
 
     @property
     def unimputed(self) -> Level:
@@ -319,6 +328,13 @@ class Problem:
         if not (parts := self.recipe.all(role)):
             raise PluginError(f"it uses a {role}, though `unused_roles` says that it does not")
         return parts
+
+    def _bin(self) -> Pairs:
+        if not can((imputer := self.recipe["imputer"]).plugin, Condenses):
+            return self.contacts.binned(self.bins).read_only()
+        with blame(imputer.owner):
+            pairs = imputer.plugin.condensed(self.contacts, self.bins, self._shared("first bins", lambda: self.bins))
+            return checked_pairs(pairs, len(self.bins), imputer.owner)
 
     def _impute(self) -> Level:
         self.checkpoint()

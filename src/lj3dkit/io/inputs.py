@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.errors import InputError
+from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.text import existing_file
 
 
@@ -46,6 +47,13 @@ def protect_inputs(inputs: Sequence[Any], outputs: Iterable[str | Path | None]) 
             if (output := taken.get(_identity(place))) is not None:
                 fate = f"would be lost as {output}" if place is file else f"lies in {output}, where results go"
                 raise InputError(f"{path} is an input and {fate}; choose another output, or copy the input elsewhere")
+
+
+def check_outputs(inputs: Sequence[Any], outputs: Iterable[str | Path], overwrite: bool) -> None:
+    """Refuse, before any work, outputs that are inputs, and without `overwrite` any that exist."""
+    protect_inputs(inputs, paths := [*map(Path, outputs)])
+    for path in paths:
+        refuse_existing(path, overwrite)
 
 
 def _identity(path: str | Path) -> tuple[int, int] | None:

@@ -23,8 +23,8 @@ from lj3dkit.batch.run import COLUMNS
 from lj3dkit.batch.side_by_side import embed_features, show_embedding
 from lj3dkit.capabilities import can
 from lj3dkit.genome import named_copies
-from lj3dkit.io.atomic import atomic_file, refuse_existing
-from lj3dkit.io.inputs import checksum, protect_inputs
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.inputs import check_outputs, checksum
 from lj3dkit.io.tracks import Track
 from lj3dkit.jobs import DIED
 from lj3dkit.jobs.executor import open_executor
@@ -106,8 +106,7 @@ def study(
     path, size = Path(output or root / FILE), None if resolution is None else parse_size(resolution)
     cells = read_cells(root, sheet, notes)
     results = [root / each for each in cells["folder"]]
-    protect_inputs([track, sheet, plugins, parameters, root / "cells.csv", *results], [path])
-    refuse_existing(path, overwrite)
+    check_outputs([track, sheet, plugins, parameters, root / "cells.csv", *results], [path], overwrite)
     chosen = (names,) if isinstance(names, str) else tuple(names)
     given = tuple((key, tuple(each) if isinstance(each, list) else each) for key, each in (parameters or {}).items())
     task = Measurement(

@@ -9,8 +9,7 @@ import pandas as pd
 
 from lj3dkit import InputError
 from lj3dkit.batch.across import place_pairs
-from lj3dkit.io.atomic import refuse_existing
-from lj3dkit.io.inputs import checksum, protect_inputs
+from lj3dkit.io.inputs import check_outputs, checksum
 from lj3dkit.io.locus_pairs import LocusPair, chosen_pairs
 from lj3dkit.io.tables import write_frame
 from lj3dkit.io.text import is_grouped, is_number, quoted
@@ -71,8 +70,9 @@ def differences(
     if not 0 < fdr < 1:
         raise InputError(f"the false discovery rate must lie between 0 and 1 (0.05 is 5%), not {fdr}")
     if output is not None:
-        protect_inputs([path, pairs_file, path.with_name("cells.csv"), *path.parent.glob("cells/*")], [output])
-        refuse_existing(Path(output), overwrite)
+        check_outputs(
+            [path, pairs_file, path.with_name("cells.csv"), *path.parent.glob("cells/*")], [output], overwrite
+        )
     loci, names, covariates = list(dict.fromkeys(chosen_pairs(pairs, pairs_file))), _listed(names), _listed(covariates)
     with open_study(path) as stored:
         contrasts = list(_contrasts(stored.obs, group_by, group, reference, covariates, notes))

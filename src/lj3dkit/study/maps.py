@@ -10,8 +10,8 @@ import pandas as pd
 from lj3dkit import Bins, Chromosome, InputError, Specimen, find_chromosomes, load_result
 from lj3dkit.batch.cells import CellInput
 from lj3dkit.batch.grid import between_copies, common_grid, merged_copies, points_on
-from lj3dkit.io.atomic import atomic_file, refuse_existing
-from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size, parse_size
 from lj3dkit.study.cells import UNIT, cell_table, groups_of, load_specimen, read_cells
@@ -43,9 +43,7 @@ def distance_maps(
     if len(groups) > MOST_GROUPS:
         raise InputError(f"the column {group_by!r} has {len(groups):,} groups, and the limit is {MOST_GROUPS}")
     paths = {name: Path(output or root / "maps", f"{CellInput(name, ()).folder}.mcool") for name in groups}
-    protect_inputs([sheet], paths.values())
-    for path in paths.values():
-        refuse_existing(path, overwrite)
+    check_outputs([sheet], paths.values(), overwrite)
     folders = {name: cells["folder"].iloc[members].tolist() for name, members in groups.items()}
     structures = (merged_copies(load_result(root / each).structure) for own in folders.values() for each in own)
     grid = _whole_chromosomes(common_grid(structures, [], size), [chrom] if isinstance(chrom, str) else list(chrom))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit.contacts import Contacts, Source, key_ends, pair_keys
+from lj3dkit.contacts import Contacts, Source, add_repeats
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, Chromosome
 from lj3dkit.result import Result
@@ -26,9 +26,14 @@ def to_json(content: Any, indent: int | None = None) -> str:
     return json.dumps(content, indent=indent, default=lambda value: value.tolist())
 
 
+def as_stored(result: Result) -> Result:
+    """With the contacts that the archive keeps."""
+    return replace(result, contacts=at_most(result.contacts, MAX_STORED_CONTACTS, result.ensemble.bins.resolution))
+
+
 def write_archive(result: Result, path: Path) -> None:
     ensemble = result.ensemble
-    contacts = at_most(result.contacts, MAX_STORED_CONTACTS, ensemble.bins.resolution)
+    contacts = as_stored(result).contacts
     about = {
         "chromosomes": [asdict(chromosome) for chromosome in contacts.chromosomes],
         "bin_size": contacts.bin_size,
@@ -88,15 +93,22 @@ def at_most(contacts: Contacts, rows: int, bin_size: int) -> Contacts:
     longest = max(chromosome.end for chromosome in contacts.chromosomes)
     while len(contacts) > rows and bin_size < 2 * longest:
         if bin_size > (contacts.bin_size or 0):
-            bins = Bins.regular(contacts.chromosomes, bin_size)
-            first, second = contacts.beads(bins)
-            key, slot = np.unique(pair_keys(first, second), return_inverse=True)
-            (first, second), count = key_ends(key), np.bincount(slot, contacts.count)
-            chain, centre = bins.chain.astype(np.int16), bins.centre.astype(np.int64)
-            summed = Contacts(contacts.chromosomes, chain[first], centre[first], chain[second], centre[second], count)
-            contacts = replace(summed, bin_size=bin_size, source=contacts.source)
+            contacts = _summed(contacts, bin_size, rows if bin_size < longest else len(contacts)) or contacts
         bin_size *= 2
     return contacts
+
+
+def _summed(contacts: Contacts, bin_size: int, rows: int) -> Contacts | None:
+    """None as soon as the pixels are seen to be more than `rows`."""
+    bins, parts = Bins.regular(contacts.chromosomes, bin_size), []
+    for band in contacts.bands(bins):
+        parts.append(add_repeats(*band.beads(bins), band.count))
+        if (rows := rows - len(parts[-1][0])) < 0:
+            return None
+    first, second, count = map(np.concatenate, zip(*parts, strict=True))
+    chain, centre = bins.chain.astype(np.int16), bins.centre.astype(np.int64)
+    ends = chain[first], centre[first], chain[second], centre[second]
+    return Contacts(contacts.chromosomes, *ends, count, bin_size=bin_size, source=contacts.source)
 
 
 def _bin_arrays(bins: Bins, prefix: str) -> dict[str, Any]:
