@@ -11,6 +11,7 @@ from lj3dkit import Angles, AxialField, Bonds, Crowding, Field, ListedPairs, Oth
 from lj3dkit.core._kernel import BOUND
 from lj3dkit.core._relaxation import Relaxation
 from lj3dkit.core.annealer import Annealer, lattice_vectors
+from lj3dkit.core.curves import turned_to_fit
 from lj3dkit.core.gradient import Landscape, minimise
 from lj3dkit.core.near import pairs_within
 from lj3dkit.core.slopes import differentiate, relax
@@ -87,6 +88,15 @@ def test_a_start_is_nudged_out_of_forbidden_angles_and_heights():
     objective, start = objective_of(chains(12), terms), np.random.default_rng(4).normal(0, 2, (12, 3))
     assert objective.total(start) == np.inf
     assert objective.total(annealer_of(objective, start).positions()) == 0
+
+
+def test_a_start_is_turned_but_not_bent_to_suit_a_field():
+    xyz = np.random.default_rng(6).normal(size=(20, 3)) * [9, 1, 1]
+    turned = turned_to_fit(xyz, objective_of(chains(20), [AxialField(lambda z: -z, xyz[:, 0])]).curves)
+    turn = np.linalg.lstsq(xyz, turned, rcond=None)[0]
+    assert turn @ turn.T == pytest.approx(np.eye(3)) and np.linalg.det(turn) > 0
+    assert turn[0, 2] > 0.98
+    assert turned_to_fit(xyz, objective_of(chains(20), [AxialField(zero)]).curves) is xyz
 
 
 def zero(values, *_):

@@ -13,13 +13,13 @@ class Rabl(lj3dkit.Constraint):
     """Points all chromosomes one way, centromeres down: E = -strength x partners x (s - its chain's mean) x z / R.
 
     s is a bead's distance from its centromere, as a share of the longer arm, and R the radius of the nucleus. The
-    forces on a chain add up to nothing, so they turn and stretch it but do not move it.
+    forces on a chain add up to nothing, so they turn and stretch it but do not move it. They end at z = -R and R.
     """
 
     centromeres: lj3dkit.File | None = parameter(
         None, "A BED file; whole human and mouse genomes need none.", example="chr1 0 1000000\nchrX 5000000 6000000"
     )
-    strength: float = parameter(1.0, "How hard the two ends are pulled apart.", least=0, most=1000)
+    strength: float = parameter(0.7, "How hard the two ends are pulled apart.", least=0, most=1000)
 
     def terms(self, level: lj3dkit.Level) -> Iterator[lj3dkit.Term]:
         bins, radius = level.bins, free_radius(level)
@@ -29,7 +29,8 @@ class Rabl(lj3dkit.Constraint):
         along = np.nan_to_num(np.abs(bins.centre - places[bins.chain]))
         for chain in bins.slices:
             along[chain] = (along[chain] - along[chain].mean()) / max(along[chain].max(), 1)
-        yield lj3dkit.AxialField(lambda z: -z / radius, self.strength * mean_partners(level) * along)
+        strength = self.strength * mean_partners(level)
+        yield lj3dkit.AxialField(lambda z: -np.clip(z / radius, -1, 1), strength * along)
 
 
 @lj3dkit.hookimpl

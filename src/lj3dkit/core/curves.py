@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lj3dkit.core._kernel import BEND_AXIS, BOUND, COSINE_ENTRIES
 from lj3dkit.terms import Shape
 
 SHORTEST = 1e-3  # a bond of no length has no direction, and makes a cosine of 0
+TURNS = 300  # enough to point an axis to within a few degrees
 NUDGE = 1e-6  # slopes are measured over twice this
 
 
@@ -61,3 +63,13 @@ class Curve:
         bonds = np.diff(xyz, axis=0)[[self.beads - 1, self.beads]]
         lengths = np.maximum(np.linalg.norm(bonds, axis=2, keepdims=True), SHORTEST)
         return bonds / lengths, lengths
+
+
+def turned_to_fit(xyz: np.ndarray, curves: list[Curve]) -> np.ndarray:
+    """`xyz`, turned about the origin to suit the axial fields. An optimiser would sooner turn it inside out."""
+    if not (fields := [curve for curve in curves if curve.axis != BEND_AXIS]):
+        return xyz
+    first, other = np.random.default_rng(0).normal(size=(2, TURNS, 3))
+    turns = np.stack([first, second := np.cross(first, other), np.cross(first, second)], axis=2)
+    turns /= np.linalg.norm(turns, axis=1, keepdims=True)
+    return min(chain([xyz], (xyz @ turn for turn in turns)), key=lambda turned: sum(f.energy(turned) for f in fields))

@@ -25,6 +25,7 @@ from lj3dkit.contracts import Level
 from lj3dkit.copies import has_unknown_ends
 from lj3dkit.core._kernel import BOUND
 from lj3dkit.core.annealer import Annealer
+from lj3dkit.core.curves import turned_to_fit
 from lj3dkit.core.gradient import Landscape, descend, minimise
 from lj3dkit.core.objective import Objective, checked_pairs, checked_points
 from lj3dkit.core.slopes import Slopes, Stride, differentiate, relax, relaxation_obstacle, settle, with_springs_of
@@ -230,7 +231,8 @@ class Problem:
         """First positions from the recipe's start, with bonds up to about `bond` long."""
         start, level = self._needed("start")[0], self.level
         with blame(start.owner):
-            return checked_points(start.plugin.place(level, bond, rng), len(self.bins))
+            xyz = checked_points(start.plugin.place(level, bond, rng), len(self.bins))
+        return turned_to_fit(xyz, self.objective.curves)
 
     def obstacle(self, optimiser: Literal["lattice", "relax", "minimise"]) -> str | None:
         """Why that method cannot handle these terms, if it cannot. The lattice handles all."""
