@@ -1,6 +1,7 @@
 """Speed, scaling and memory of `lj3dkit batch`, and its recovery from kill -9. Linux only.
 
 python tests/benchmarks/batch.py speed [--cells 500]
+python tests/benchmarks/batch.py library [--cells 1000]
 python tests/benchmarks/batch.py kills [--kills 20]
 
 Further options go to `lj3dkit batch`.
@@ -36,6 +37,38 @@ def make_cells(folder, count):
     for index, path in enumerate(paths):
         lj3dkit.write_pairs(draw_contacts(nuclei[index % NUCLEI], 20_000, seed=index), path)
     return paths
+
+
+def make_library(path, count):
+    """Unphased diploid human cells of 30,000 contacts, 2% of them false, in one file with a column of barcodes."""
+    from arro3.core import Array, DataType, Table
+    from arro3.io import write_csv
+    from xopen import xopen
+
+    nuclei = [simulate(assembly="hg38", resolution="250kb", ploidy=2, depth=1, seed=seed).truth for seed in range(4)]
+    with xopen(path, "wb", compresslevel=1, threads=0) as file:
+        for index in range(count):
+            cell = draw_contacts(nuclei[index % len(nuclei)], 30_000, phased=0, false_rate=0.02, seed=index)
+            if not index:
+                file.write(b"## pairs format v1.0\n")
+                file.writelines(f"#chromsize: {each.name} {each.end}\n".encode() for each in cell.chromosomes)
+                file.write(b"#columns: readID chrom1 pos1 chrom2 pos2 cell\n")
+            words = Array([*cell.names, ".", f"cell{index:04}"], DataType.string())
+            dot, barcode = (np.full(len(cell), len(cell.names) + k) for k in range(2))
+            dot, chrom1, chrom2, barcode = (words.take(Array(k)) for k in (dot, cell.chrom1, cell.chrom2, barcode))
+            columns = [dot, chrom1, Array(cell.pos1 + 1), chrom2, Array(cell.pos2 + 1), barcode]
+            write_csv(Table.from_arrays(columns, names=list("123456")), file, header=False, delimiter="\t")
+
+
+def library(folder, count, options):
+    """From that file to a study, with every output."""
+    make_library(folder / "library.pairs.gz", count)
+    batch = ["batch", folder / "library.pairs.gz", "-o", folder / "study", "-r", "1Mb", "--models", "1", *options]
+    for words in (batch, ["study", folder / "study"]):
+        before = os.times()
+        subprocess.run([sys.executable, "-m", "lj3dkit", *words], check=True)
+        print(f"{words[0]}, {count} cells: {sum(os.times()[2:4]) - sum(before[2:4]):.1f} s of CPU", flush=True)
+    print(pd.read_csv(folder / "study/cells.csv").value_counts(["status", "ploidy", "beads"]))
 
 
 def start(cells, output, options, cores=2, stderr=None):
@@ -121,12 +154,14 @@ def kills(folder, count, moments, options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("topic", choices=["speed", "kills"])
+    parser.add_argument("topic", choices=["speed", "library", "kills"])
     parser.add_argument("--cells", type=int)
     parser.add_argument("--kills", type=int, default=20)
     arguments, extra = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as scratch:
         if arguments.topic == "speed":
             speed(Path(scratch), arguments.cells or 500, extra)
+        elif arguments.topic == "library":
+            library(Path(scratch), arguments.cells or 1000, extra)
         else:
             kills(Path(scratch), arguments.cells or 12, arguments.kills, extra)
