@@ -63,7 +63,7 @@ def pymol():
     return lambda folder, *words: subprocess.check_output([program, "-cq", *words], cwd=folder, **options)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("chromium is not on PATH")

@@ -50,6 +50,7 @@ from .capabilities import LeavesOut as LeavesOut
 from .capabilities import NeedsTrans as NeedsTrans
 from .capabilities import OptimisesOnly as OptimisesOnly
 from .capabilities import PerChain as PerChain
+from .capabilities import Quick as Quick
 from .capabilities import SharesHaplotypes as SharesHaplotypes
 from .capabilities import TellsTypes as TellsTypes
 from .capabilities import UsesStructure as UsesStructure

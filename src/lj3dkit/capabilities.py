@@ -106,6 +106,13 @@ class AlwaysShown(Protocol):
     is_always_shown: ClassVar[bool] = True
 
 
+@runtime_checkable
+class Quick(Protocol):
+    """A feature that takes about a microsecond a bead and loads no heavy library, so every report offers it."""
+
+    is_quick: ClassVar[bool] = True
+
+
 # The kind of plugin that may have each, and the member that shows it.
 CAPABILITIES: dict[type, tuple[str, str]] = {
     Constraint: ("energy", "is_constraint"),
@@ -122,6 +129,7 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     NeedsTrans: ("feature", "needs_trans"),
     TellsTypes: ("feature", "tells_types"),
     AlwaysShown: ("feature", "is_always_shown"),
+    Quick: ("feature", "is_quick"),
 }
 
 

@@ -71,6 +71,7 @@ def run(reading: Reading, track: str | Path | None = None, threads: int = 1, pro
 
     if values:
         assessed.ensemble.values["track"] = values.per_bead(assessed.ensemble.bins)
+        assessed.summary["track"] = Path(values.intervals.path).name
     notes = [*reading.notes, *cleaned.notes, *layout.copies.notes, *built.notes, *course.notes, *assessed.notes]
     summary = reading.summary | Summary(cleaning=dict(cleaned.found)) | assessed.summary | course.summary
     summary["notes"] = notes

@@ -55,4 +55,4 @@ class Result:
 
     def _repr_html_(self) -> str:
         """A notebook's view. The report sits above this layer, so it is looked up only when asked for."""
-        return import_module("lj3dkit.report").summary_html(self)
+        return import_module("lj3dkit.report").view(self).html

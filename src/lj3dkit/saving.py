@@ -15,7 +15,12 @@ HAPLOTYPES = "haplotypes"  # only written when asked for
 
 
 def save(
-    result: Result, output: str | Path, *, write: str | Iterable[str] | None = None, overwrite: bool = False
+    result: Result,
+    output: str | Path,
+    *,
+    write: str | Iterable[str] | None = None,
+    overwrite: bool = False,
+    cell: str | None = None,
 ) -> None:
     """Write a result folder. `write` picks among cif, pdb, 3dg, report and haplotypes; a note says what is left out."""
     outputs = chosen_outputs(write)
@@ -33,7 +38,7 @@ def save(
 
             report.write_viewer_scripts(result, scratch)
             if "report" in outputs:
-                report.write_report(result, scratch)
+                report.write_report(result, scratch, cell=cell)  # its name in a batch
 
 
 def chosen_outputs(write: str | Iterable[str] | None) -> set[str]:

@@ -73,6 +73,7 @@ class Summary(TypedDict, total=False):
     energy_terms: dict[str, float | None]  # None is infinite
     guide: GuideSummary
     unit: str
+    track: str  # the name of its file
     consensus: bool
     spearman: float | None
     fit: dict[str, float]

@@ -1,12 +1,11 @@
 """What a batch says of its cells side by side: quality, the sheet's columns, one ploidy, and the embedding."""
 
-import json
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from pages import page_data
 
 import lj3dkit
 from lj3dkit import Bins, Chromosome, Contacts, Structure
@@ -104,7 +103,7 @@ def test_the_tables_never_compare_arbitrary_labels(tmp_path):
     assert distances["distance"][:4].isna().tolist() == [False, False, True, False]
 
 
-def test_the_overview_draws_the_cells_in_the_colours_of_their_sheet(tmp_path, in_process, browser):
+def test_the_overview_holds_the_cells_with_the_labels_of_their_sheet(tmp_path, in_process):
     attack = "</script><img src=x onerror=alert(1)>"
     for seed, name in enumerate("abc"):
         write_cell(tmp_path / f"{name}.pairs", 300, seed)
@@ -114,17 +113,12 @@ def test_the_overview_draws_the_cells_in_the_colours_of_their_sheet(tmp_path, in
     assert table["type"].tolist() == ["'=1+1", attack, "'=1+1"]
     assert (table["cis_share"] + table["trans_share"]).tolist() == pytest.approx([1, 1, 1])
 
-    tab = browser.new_context(offline=True).new_page()
-    tab.goto((root / "index.html").as_uri())
-    assert sorted(tab.locator("#legend div").all_text_contents()) == [attack, "=1+1"]
-    a, b, c = (dot.get_attribute("fill") for dot in tab.locator("#cells circle").all())
-    assert a == c != b
-    tab.select_option("#colour", "method")
-    assert len({dot.get_attribute("fill") for dot in tab.locator("#cells circle").all()}) == 1
+    assert page_data(root / "index.html")["labels"] == [["type", ["=1+1", attack, "=1+1"]]]
+    assert page_data(root / "index.html", "embedding")["first"] == "type"
 
     (tmp_path / "more.tsv").write_text("cell\tdonor\na\t1\nb\t2\nc\t2\n")
     data = lj3dkit.study.study(root, sheet=tmp_path / "more.tsv").load()
-    shown = json.loads(re.search(r'application/json">(.*?)</script>', (root / "index.html").read_text())[1])
+    shown = page_data(root / "index.html", "embedding")
     assert data.obs["type"].tolist() == ["=1+1", attack, "=1+1"]
     assert dict(shown["columns"])["donor"] == [1, 2, 2]
     assert np.transpose(shown["points"]) == pytest.approx(data.obsm["X_pca"], abs=1e-4)

@@ -109,7 +109,7 @@ REUSED = {
     "simulate": {name: name for name in ("genome.pairs.gz", "genome.truth.3dg.gz")},
     "fold multiscale": {"fold": "result"},
 }
-LOADED = """h5py arro3.io scipy.optimize scipy.spatial scipy.stats tmtools Bio.PDB plotly.offline
+LOADED = """h5py arro3.io scipy.optimize scipy.spatial scipy.stats tmtools Bio.PDB
 lj3dkit.pipeline lj3dkit.inspection lj3dkit.batch lj3dkit.harness.bench lj3dkit.harness.files lj3dkit.simulation
 lj3dkit.report.page lj3dkit.report.picture"""
 

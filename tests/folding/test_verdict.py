@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pages import page_data
 
 import lj3dkit
 from lj3dkit import Bins, Chromosome, Structure, draw_contacts, fold, simulate
@@ -140,7 +141,9 @@ def test_a_finding_reads_alike_in_every_output(cell, cli, tmp_path, in_process):
     assert cli("batch", path, "-o", tmp_path / "study", *options).exit_code == 0
     [row] = csv.DictReader((tmp_path / "study/cells.csv").read_text(encoding="utf-8-sig").splitlines())
     assert text in printed and row["findings"] == text
-    assert all(escape(text) in (tmp_path / page).read_text() for page in ("out/report.html", "study/index.html"))
+    assert escape(text) in (tmp_path / "out/report.html").read_text()
+    assert page_data(tmp_path / "study/index.html")["columns"]["findings"] == [text]
+    assert 'href="../../index.html"' in (tmp_path / "study/cells/cell/report.html").read_text()
     stored = lj3dkit.load_result(tmp_path / "study/cells/cell").summary
     assert row["notes"] == " ".join(stored["notes"])
     assert float(row["sampling_error"]) == pytest.approx(stored["sampling_error"])

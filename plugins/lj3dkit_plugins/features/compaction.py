@@ -7,7 +7,7 @@ from lj3dkit import parameter
 
 
 @dataclass(frozen=True)
-class Compaction:
+class Compaction(lj3dkit.Quick):
     """Compaction (Mb per unit length).
 
     The chromatin of the stretch around a bead, over the length of a straight rod with that radius of gyration.

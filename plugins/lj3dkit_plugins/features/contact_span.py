@@ -6,7 +6,7 @@ import lj3dkit
 
 
 @dataclass(frozen=True)
-class ContactSpan(lj3dkit.TellsTypes):
+class ContactSpan(lj3dkit.TellsTypes, lj3dkit.Quick):
     """Span of cis contacts (log2 Mb).
 
     The mean logarithm of the separation, over a bead's contacts with other beads of its chain. It needs contacts, and

@@ -7,7 +7,7 @@ from lj3dkit import parameter
 
 
 @dataclass(frozen=True)
-class LocalDensity:
+class LocalDensity(lj3dkit.Quick):
     """Local density (Mb per unit volume).
 
     The chromatin of a bead's nearest neighbours, less the last, over the volume of the ball that reaches the last.

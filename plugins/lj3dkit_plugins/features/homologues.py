@@ -7,7 +7,7 @@ from lj3dkit import parameter
 
 
 @dataclass(frozen=True)
-class HomologueDistance(lj3dkit.NeedsTrans):
+class HomologueDistance(lj3dkit.NeedsTrans, lj3dkit.Quick):
     """Distance to the same locus on the homologue.
 
     It needs a chromosome with two copies.

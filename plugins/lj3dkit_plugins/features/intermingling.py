@@ -7,7 +7,7 @@ from lj3dkit import parameter
 
 
 @dataclass(frozen=True)
-class Intermingling(lj3dkit.NeedsTrans):
+class Intermingling(lj3dkit.NeedsTrans, lj3dkit.Quick):
     """Intermingling (share of neighbours on other chains).
 
     The homologue counts as another chain. It needs two chains.

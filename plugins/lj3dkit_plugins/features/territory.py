@@ -6,7 +6,7 @@ import lj3dkit
 
 
 @dataclass(frozen=True)
-class TerritoryGyration(lj3dkit.PerChain):
+class TerritoryGyration(lj3dkit.PerChain, lj3dkit.Quick):
     """Radius of gyration of the chain."""
 
     def measure(self, specimen: lj3dkit.Specimen) -> np.ndarray:
@@ -27,7 +27,7 @@ class TerritoryVolume(lj3dkit.PerChain):
 
 
 @dataclass(frozen=True)
-class TerritoryAsphericity(lj3dkit.PerChain):
+class TerritoryAsphericity(lj3dkit.PerChain, lj3dkit.Quick):
     """Shape of the chain (0 ball, 0.25 disc, 1 rod).
 
     The relative shape anisotropy, 1.5 sum(v^2) / sum(v)^2 - 0.5, of the variances v along the principal axes.

@@ -6,7 +6,7 @@ import lj3dkit
 
 
 @dataclass(frozen=True)
-class TrackInContacts(lj3dkit.TellsTypes):
+class TrackInContacts(lj3dkit.TellsTypes, lj3dkit.Quick):
     """The track's mean over contact partners.
 
     Each contact with another bead counts by its weight. It needs a track and contacts, and uses no coordinates.

@@ -7,7 +7,7 @@ from lj3dkit import parameter
 
 
 @dataclass(frozen=True)
-class TrackInSpace:
+class TrackInSpace(lj3dkit.Quick):
     """The track's mean over neighbours in space.
 
     With CpG density it is a single cell's A/B value, after Tan et al. 2018. The bead itself does not count. It needs a

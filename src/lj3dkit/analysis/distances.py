@@ -11,13 +11,13 @@ def pair_count(beads: int) -> int:
     return beads * (beads - 1) // 2
 
 
-def all_pairs(beads: int) -> Pairs:
-    """Every pair, or a seeded sample of them. The weight is how many pairs each one stands for."""
-    if pair_count(beads) <= MAX_PAIRS:
+def all_pairs(beads: int, most: int = MAX_PAIRS) -> Pairs:
+    """Every pair or, of more than `most`, a seeded sample. The weight is how many pairs each one stands for."""
+    if pair_count(beads) <= most:
         first, second = np.triu_indices(beads, 1)
         return Pairs(first.astype(np.int32), second.astype(np.int32), np.ones(len(first)))
-    first, second = np.random.default_rng(0).integers(0, beads, (2, SAMPLED_PAIRS))
-    drawn = Pairs.summed(first, second, np.ones(SAMPLED_PAIRS))
+    first, second = np.random.default_rng(0).integers(0, beads, (2, min(most, SAMPLED_PAIRS)))
+    drawn = Pairs.summed(first, second, np.ones(len(first)))
     return drawn.weighted(pair_count(beads) / len(drawn))
 
 

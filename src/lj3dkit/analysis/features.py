@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from lj3dkit.analysis._nearest import nearest_others
 from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.capabilities import NeedsTrans, PerChain, can
 from lj3dkit.contacts import Pairs
@@ -78,15 +79,11 @@ class Specimen:
         return total / np.where(weight > 0, weight, np.nan)
 
     def _nearest(self, count: int) -> Neighbours:
-        from scipy.spatial import KDTree
-
         xyz = self.structure.xyz
         found = Neighbours(np.full((len(xyz), count), -1), np.full((len(xyz), count), np.inf))
         for beads in filter(len, [np.flatnonzero(self.mapped)] if self.is_joined else self.chains):
-            distance, index = map(np.asarray, KDTree(xyz[beads], balanced_tree=False).query(xyz[beads], count + 1))
-            # Among beads at one point, the bead itself need not come first.
-            others = np.where(index == np.arange(len(beads))[:, None], index[:, :1], index)[:, 1:]
-            found.bead[beads], found.distance[beads] = np.append(beads, -1)[others], distance[:, 1:]
+            others, found.distance[beads] = nearest_others(xyz[beads], count)
+            found.bead[beads] = np.append(beads, -1)[others]
         return found
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from lj3dkit.analysis.distances import all_pairs, pair_count, weights_at
+from lj3dkit.analysis.distances import MAX_PAIRS, all_pairs, pair_count, weights_at
 from lj3dkit.contacts import Pairs, key_ends, pair_keys
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins
@@ -113,12 +113,12 @@ def _theta_summary(structure: Structure, blocks: Iterable[Pairs]) -> tuple[float
     return float((product - mean * sample.mean()) / spread) if spread > 0 else math.nan, _joined(strong)
 
 
-def theta_classes(structure: Structure, theta: Pairs) -> dict[str, np.ndarray]:
+def theta_classes(structure: Structure, theta: Pairs, most: int = MAX_PAIRS) -> dict[str, np.ndarray]:
     """Distances of the bead pairs in the paper's three classes, keyed as in `THETA_CLASSES`.
 
-    The lowest class holds every other pair, since a Gaussian never reaches 0; it is sampled above about 1,400 beads.
+    The lowest class holds every other pair, since a Gaussian never reaches 0; it is sampled above `most` pairs.
     """
     strong = theta[theta.weight > THETA_THRESHOLD]
-    others = all_pairs(len(structure.xyz))
+    others = all_pairs(len(structure.xyz), most)
     classes = strong[strong.weight >= 1], strong[strong.weight < 1], others[weights_at(strong, others) == 0]
     return {name: pairs.distances(structure.xyz) for name, pairs in zip(THETA_CLASSES, classes, strict=True)}

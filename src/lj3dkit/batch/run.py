@@ -175,7 +175,7 @@ def _write_tables(study: Study, structures: Mapping[str, Structure], loci: list[
     write_csv(store.root / "cells.csv", list(study.cells[0]), study.cells)
     if structures:
         study.notes.extend(write_across(store.root, structures, loci, scratch))
-    write_overview(store.root, study.cells)
+    write_overview(store.root, study.cells, [*study.cells[0]][len(COLUMNS) :])
     done = [row for row in study.cells if row["folder"]]
     embedding, features = embed_cells(structures, [row["cell"] for row in done]) if done else (None, [])
     if embedding:

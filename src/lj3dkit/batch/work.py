@@ -105,7 +105,7 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
         row |= {"seconds": round(time.perf_counter() - began, 2), "reason": why}
         return Outcome(row, is_sparse=isinstance(error, TooSparse))
     plan.fingerprint.check()
-    save(result, place, write=plan.outputs)
+    save(result, place, write=plan.outputs, cell=cell.name)
     row |= {key: result.summary.get(key) for key in _FROM_SUMMARY} | result.summary["cleaning"]
     row |= {"findings": " ".join(findings_in_words(result.summary)), "notes": " ".join(result.summary["notes"])}
     row |= {"ploidy": result.summary["copies"].get("ploidy"), "seconds": round(time.perf_counter() - began, 2)}

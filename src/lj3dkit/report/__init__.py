@@ -2,5 +2,5 @@
 
 import lazy_loader
 
-# A fold that writes no report does not wait for matplotlib.
+# Only the plots wait for matplotlib.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,9 +1,11 @@
 from .figures import save_figures as save_figures
 from .maps import plot_distance_map as plot_distance_map
+from .notebook import view as view
 from .page import write_report as write_report
 from .picture import write_picture as write_picture
 from .plots import plot_annealing as plot_annealing
 from .plots import plot_contact_probability as plot_contact_probability
+from .plots import plot_energy_terms as plot_energy_terms
 from .plots import plot_radial_position as plot_radial_position
 from .plots import plot_replicates as plot_replicates
 from .plots import plot_theta_classes as plot_theta_classes

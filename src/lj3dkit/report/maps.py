@@ -6,9 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from lj3dkit.report.axes import given_or_new, literal, name_chromosomes, note_copies, plain_numbers
-from lj3dkit.report.colours import unit_name
-from lj3dkit.report.parts import beads_of, contacts_among, part
+from lj3dkit.analysis.copy_labels import arbitrary_remark
+from lj3dkit.report.axes import given_or_new, literal, note_below, plain_numbers
+from lj3dkit.report.parts import beads_of, chromosome_ticks, contacts_among, part
+from lj3dkit.report.units import unit_name
 from lj3dkit.result import Result
 
 PIXELS = 420
@@ -56,8 +57,9 @@ def plot_distance_map(result: Result, ax: Axes | None = None, *, chrom: str | No
         label = literal(f"Bead of {bins.names[0]}")
     else:
         label, middles = "Chromosome", (bins.offsets[:-1] + bins.offsets[1:]) / 2
-        name_chromosomes(ax.xaxis, bins.names, middles, rotation=90)
-        name_chromosomes(ax.yaxis, bins.names, middles)
+        places, names = zip(*chromosome_ticks(bins.names, middles), strict=True)
+        ax.set_xticks(places, [*map(literal, names)], fontsize=8, rotation=90)
+        ax.set_yticks(places, [*map(literal, names)], fontsize=8)
     ax.set(xlim=(low, high), ylim=(high, low), xlabel=label, ylabel=label, title="Distances and contacts")
-    note_copies(ax, result.structure)
+    note_below(ax, arbitrary_remark(result.structure))
     return ax

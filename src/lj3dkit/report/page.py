@@ -1,69 +1,119 @@
 """`report.html`: one file that works offline."""
 
-import base64
-import json
 import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from html import escape
-from importlib.resources import files
-from io import BytesIO
 from pathlib import Path
-from string import Template
 from typing import Any
 
-import numpy as np
-
 from lj3dkit.analysis.copy_labels import arbitrary_remark
-from lj3dkit.analysis.unmapped import unmapped_beads
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
-from lj3dkit.io.structures.atoms import residue_numbers
-from lj3dkit.io.values import TrackSource, with_track
-from lj3dkit.report.colours import colourings, hex_colours, track_label, unit_name
-from lj3dkit.report.figures import PLOTS, draw_figure
-from lj3dkit.report.verdict import input_name, summary_html
+from lj3dkit.registry import registry_with
+from lj3dkit.report import charts, energy_charts
+from lj3dkit.report.markup import asset, filled
+from lj3dkit.report.offered import offered_colourings
+from lj3dkit.report.scene import scene_data
+from lj3dkit.report.tracks import Tracks, named_sources, read_loci, read_tracks
+from lj3dkit.report.verdict import details_html, input_name, size_in_words, verdict_html
 from lj3dkit.result import Result
-from lj3dkit.structure import Structure
 
-VIEW_BEADS = 80_000
+# In the order in which they need each other.
+_SCRIPTS = (
+    "dom saving chart model state loci camera shaders tubes pieces overlay view gestures key picture "
+    "map-pixels map-marks map selection finder chains controls report"
+)
+_BACK = '<a id="back" href="../../index.html">← All cells</a>'
 
 
 def write_report(
     result: Result,
     folder: str | Path,
-    track: TrackSource | None = None,
+    track: Tracks | None = None,
     *,
+    loci: str | Path | None = None,
+    features: Iterable[str] = (),
+    parameters: Mapping[str, Any] | None = None,
+    plugins: Iterable[str | Path] = (),
+    cell: str | None = None,
     name: str = "report.html",
     overwrite: bool = False,
 ) -> Path:
-    """Write the report in `folder`. `track` is a bedGraph file, or one number per bead, to colour by.
+    """Write the report in `folder`.
 
-    An earlier report of the same models is refreshed unasked, unless it was edited or holds a track.
+    `track` is a file or one number per bead to colour by, a list of files, or a dict of either by name. `loci` is a
+    BED file to mark. `features` names those to offer beside the quick ones, or is "all"; `parameters` and `plugins` are
+    as for `lj3dkit.features`. `cell` is the result's name in a batch, to whose overview the page then links.
+
+    An earlier report of the same models is refreshed unasked, unless it was edited or holds what a file of yours gave.
     """
-    from plotly.offline import get_plotlyjs
-
-    path = Path(folder, name)
-    protect_inputs([track], [path])
+    path, plugins = Path(folder, name), list(plugins)
+    inputs = [*(source for _, source in named_sources(track)), *filter(None, [loci, parameters]), *plugins]
+    protect_inputs(inputs, [path])
     overwrite = overwrite or _can_be_made_again(path, result)
     refuse_existing(path, overwrite)
-    structure = with_track(result.structure, track)
-    step = -(-len(structure.bins) // VIEW_BEADS)
-    thinned = f"The view is thinned to one bead in {step} of {len(structure.bins):,}; the model files hold them all."
-    view, remark = _view_data(structure, step, track), arbitrary_remark(structure)
-    page = Template(_asset("page.html")).substitute(
-        title=escape(input_name(result)),
-        style=_asset("page.css"),
-        summary=summary_html(result),
-        copies=remark and f"{remark}.",
-        thinned=thinned if step > 1 else "",
-        figures="\n".join(_figure(result, plot) for plot in PLOTS),
-        data=json.dumps(view).replace("<", r"\u003c"),  # so that no name can close the script element
-        plotly=get_plotlyjs(),
-        viewer=_asset("viewer.js"),
-    )
+    page = report_page(result, track, loci=loci, features=features, parameters=parameters, plugins=plugins, cell=cell)
     content = page.encode(errors="replace")
     with atomic_file(path, overwrite) as scratch:
-        scratch.write_bytes(content + (_seal(content, result) if track is None else b""))
+        scratch.write_bytes(content + (b"" if inputs else _seal(content, result)))
     return path
+
+
+def report_page(
+    result: Result,
+    track: Tracks | None = None,
+    *,
+    loci: str | Path | None = None,
+    features: Iterable[str] = (),
+    parameters: Mapping[str, Any] | None = None,
+    plugins: Iterable[str | Path] = (),
+    cell: str | None = None,
+) -> str:
+    structure, title = result.structure, cell or input_name(result)
+    marked = None if loci is None else read_loci(loci, structure.bins.names)
+    tracks, weighted = read_tracks(result, named_sources(track)), result.contacts.binned(structure.bins)
+    offers, untried = offered_colourings(structure, weighted, tracks, registry_with(plugins), features, parameters)
+    counts = (
+        weighted if result.contacts.weight is None else replace(result.contacts, weight=None).binned(structure.bins)
+    )
+    drawn = {
+        "theta-classes": charts.theta_chart(result),
+        "replicates": charts.replicates_chart(result),
+        "contact-probability": charts.contact_probability_chart(result),
+        "radial-position": charts.radial_chart(result),
+        "annealing": energy_charts.annealing_chart(result),
+    }
+    if not (terms := energy_charts.energy_terms_chart(result)).excuse:
+        drawn["energy-terms"] = terms
+    data = scene_data(result, counts, offers) | {
+        "title": title,
+        "firstColouring": next((f"track: {name}" for name in tracks), next(iter(offers))),
+        "untried": untried,
+        "copiesRemark": arbitrary_remark(structure),
+        "loci": marked,
+        "charts": drawn,
+    }
+    return filled(
+        asset("page.html"),
+        map(asset, ("common.css", "page.css")),
+        (asset(f"{name}.js") for name in _SCRIPTS.split()),
+        data,
+        title=escape(title),
+        back=_BACK if cell else "",
+        size=escape(size_in_words(result)),
+        verdict=verdict_html(result),
+        details=details_html(result),
+    )
+
+
+def name_in_batch(folder: Path) -> str | None:
+    """The name of a result's folder, if a batch's overview lists it."""
+    folder = folder.resolve()
+    is_listed = folder.parent.name == "cells" and all(
+        (folder.parent.parent / name).is_file() for name in ("index.html", "cells.csv")
+    )
+    return folder.name if is_listed else None
 
 
 def _seal(content: bytes, result: Result) -> bytes:
@@ -73,46 +123,3 @@ def _seal(content: bytes, result: Result) -> bytes:
 def _can_be_made_again(path: Path, result: Result) -> bool:
     content = path.read_bytes() if path.is_file() else b""
     return content.endswith(_seal(content[: -len(_seal(b"", result))], result))
-
-
-def _asset(name: str) -> str:
-    return files("lj3dkit.report").joinpath(name).read_text(encoding="utf-8")
-
-
-def _figure(result: Result, name: str) -> str:
-    drawn = BytesIO()
-    draw_figure(result, name, drawn, "svg")
-    source = f"data:image/svg+xml;base64,{base64.b64encode(drawn.getvalue()).decode()}"
-    caption = escape(PLOTS[name].caption)
-    return f'<figure><img alt="{name.replace("-", " ")}" src="{source}"><figcaption>{caption}</figcaption></figure>'
-
-
-def _view_data(structure: Structure, step: int, track: TrackSource | None) -> dict[str, Any]:
-    bins = structure.bins
-    shown = (residue_numbers(bins) - 1) % step == 0
-    shown[bins.offsets[1:] - 1] = True
-
-    def packed(column: np.ndarray, kind: str) -> str:
-        return base64.b64encode(column[shown].astype(kind).tobytes()).decode()
-
-    layers = colourings(structure)
-    return {
-        "names": bins.names,
-        "unit": unit_name(structure),
-        "xyz": packed(structure.xyz - structure.xyz.mean(axis=0), "<f4"),
-        "chain": packed(bins.chain, "<u2"),
-        "start": packed(bins.start, "<f8"),
-        "width": packed(bins.end - bins.start, "<u4"),
-        "unmapped": packed(unmapped_beads(structure), "u1"),
-        "first": "track" if "track" in layers else next(iter(layers)),
-        "colourings": {
-            name: {
-                "label": track_label(layer.label, track),
-                "palette": hex_colours(layer.palette),
-                "index": packed(layer.index, "<u2"),
-                "values": None if layer.values is None else packed(layer.values, "<f4"),
-                "range": [layer.low, layer.high],
-            }
-            for name, layer in layers.items()
-        },
-    }

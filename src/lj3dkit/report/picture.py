@@ -12,9 +12,11 @@ from lj3dkit.errors import InputError
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.values import TrackSource, with_track
-from lj3dkit.report.colours import MISSING, Colouring, choose_colouring, track_label
+from lj3dkit.report.colours import Colouring, choose_colouring
+from lj3dkit.report.palettes import LEVELS
 from lj3dkit.report.parts import beads_of, part
 from lj3dkit.report.render import Tubes
+from lj3dkit.report.tracks import track_name
 from lj3dkit.structure import Structure
 
 SIZES = range(100, 3001)
@@ -40,9 +42,9 @@ def write_picture(
 ) -> None:
     """Write a .png or .jpg picture, or a .gif of one turn in `frames` steps, `size` pixels wide (900; 480 for GIF).
 
-    `colour` is "chromosome", "position", "track", a feature or one of `structure.values`; `label` names it in the
-    legend. `slab` cuts a section through the centre, as a share of the depth. `unmapped` also draws long stretches
-    without contacts.
+    `colour` is "chromosome", "position", "copy", "track", a feature or one of `structure.values`; `label` names it in
+    the legend. `slab` cuts a section through the centre, as a share of the depth. `unmapped` also draws long
+    stretches without contacts.
     """
     suffix = Path(path).suffix.lower()
     if suffix not in (".png", ".jpg", ".jpeg", ".gif"):
@@ -66,11 +68,13 @@ def write_picture(
     basis = beads_of(structure.bins, chrom if colour in (None, "position") else None)
     coloured = part(whole, basis)
     colouring = choose_colouring(coloured, colour)
-    colouring = replace(colouring, label=label or track_label(colouring.label, track))
+    if not label and colouring.label == "Track" and isinstance(track, str | Path):
+        label = track_name(track)
+    colouring = replace(colouring, label=label or colouring.label)
     index = colouring.index[np.searchsorted(basis, beads)]
     remarks = [f"Not drawn: {left_out:,} beads in long stretches without contacts"] if left_out else []
     remarks += filter(None, [arbitrary_remark(structure)])
-    key = _legend(colouring, index, coloured.bins.names, size, remarks) if legend else Image.new("RGB", (size, 0))
+    key = _legend(colouring, index, size, remarks) if legend else Image.new("RGB", (size, 0))
     bonds = shown.bins.bonds[np.diff(beads)[shown.bins.bonds] == 1]
     with atomic_file(path, overwrite) as scratch:
         tubes = Tubes(shown, bonds, colouring.palette[index], size, slab)
@@ -95,23 +99,23 @@ def _above(picture: Image.Image, legend: Image.Image) -> Image.Image:
     return Image.fromarray(np.vstack([np.asarray(picture), np.asarray(legend)])) if legend.height else picture
 
 
-def _legend(
-    colouring: Colouring, index: np.ndarray, names: tuple[str, ...], width: int, remarks: list[str]
-) -> Image.Image:
+def _legend(colouring: Colouring, index: np.ndarray, width: int, remarks: list[str]) -> Image.Image:
     text = max(9, width // 52)
     line, font = round(1.5 * text), ImageFont.load_default(text)
     image = Image.new("RGB", (width, line * (_LEGEND_NAMES + 6)), "white")
     pen = ImageDraw.Draw(image)
-    if colouring.values is None:
-        keys = [(names[chain][:24], tuple(colouring.palette[chain])) for chain in np.unique(index)[:_LEGEND_NAMES]]
-        top = 0
-    else:
-        left, right = width // 4, 3 * width // 4
+    used = [number for number in np.unique(index).tolist() if number in colouring.swatches][:_LEGEND_NAMES]
+    keys, top = [(colouring.swatches[number][:24], tuple(colouring.palette[number])) for number in used], 0
+    if colouring.values is not None:
         pen.text((width // 2, 0), colouring.label, "black", font, anchor="ma")
-        image.paste(Image.fromarray(colouring.palette[None, :-1]).resize((right - left, text)), (left, line))
-        pen.text((left - text // 2, line), f"{colouring.low:.3g}", "black", font, anchor="ra")
-        pen.text((right + text // 2, line), f"{colouring.high:.3g}", "black", font, anchor="la")
-        keys, top = [("No value", MISSING)] if (index == len(colouring.palette) - 1).any() else [], 2 * line
+        top += line
+    if colouring.ticks:
+        left, right = width // 4, 3 * width // 4
+        low, _, high = (tick.replace("≤", "<=").replace("≥", ">=") for tick in colouring.ticks)  # the font lacks them
+        image.paste(Image.fromarray(colouring.palette[None, :LEVELS]).resize((right - left, text)), (left, top))
+        pen.text((left - text // 2, top), low, "black", font, anchor="ra")
+        pen.text((right + text // 2, top), high, "black", font, anchor="la")
+        top += line
     cell = int(max((font.getlength(name) for name, _ in keys), default=0)) + 2 * line
     columns = max(1, min(len(keys), width // cell))
     for number, (name, colour) in enumerate(keys):

@@ -8,7 +8,7 @@ from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.fit import bond_length
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.io.structures.atoms import angstroms, chain_ids
-from lj3dkit.report.colours import chain_colours, hex_colours
+from lj3dkit.report.palettes import chain_colours, hex_colours
 from lj3dkit.result import Result
 
 TUBE = 0.58  # its width, in median bonds

@@ -1,0 +1,3 @@
+import numpy as np
+
+def nearest_others(xyz: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]: ...
