@@ -20,6 +20,10 @@ from lj3dkit.batch.run import COLUMNS
 from lj3dkit.batch.side_by_side import show_embedding
 
 MARK = (11, 63, 212)  # the first mark's colour
+WITHOUT_WEBGL = """if (location.hash) {
+  const given = HTMLCanvasElement.prototype.getContext;
+  HTMLCanvasElement.prototype.getContext = function (kind) { return kind === "2d" ? given.call(this, kind) : null; };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -27,16 +31,17 @@ def opened(browser):
     """Opens a page in the one tab, and fails if it erred, fetched anything or ran a name as a script."""
     tab = browser.new_context(offline=True, has_touch=True).new_page()
     tab.set_default_timeout(120_000)
+    tab.add_init_script(WITHOUT_WEBGL)
     faults = []
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
     tab.on("pageerror", lambda error: faults.append(error))
     tab.on("request", lambda request: request.is_navigation_request() or faults.append(request.url))
 
     @contextmanager
-    def open_page(path, width=400, height=700):
+    def open_page(path, width=400, height=700, webgl=True):
         faults.clear()
         tab.set_viewport_size({"width": width, "height": height})
-        tab.goto(path.as_uri())
+        tab.goto(path.as_uri() + ("" if webgl else "#without-webgl"))
         yield tab
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
         assert tab.evaluate("window.attacked") is None
@@ -166,7 +171,8 @@ def test_the_saved_picture_is_the_view_after_zooming_dragging_and_colouring(open
         assert {(230, 25, 75), (60, 180, 75), (67, 99, 216)} < key
 
         # The scale bar is as long as it says, at this zoom.
-        bar = (views[-1][height - 14].max(axis=1) < 90)[: width // 2].sum() / tab.evaluate("view.camera.scale")
+        is_ink = (views[-1][-17:-12, : width // 2].max(axis=2) < 90).any(axis=0)
+        bar = is_ink[15:].argmin() / tab.evaluate("view.camera.scale")
         assert min(abs(bar / length - 1) for length in (1, 2, 5, 10)) < 0.04
 
         touch(tab, [(150, 200), (100, 200)], [(200, 200), (250, 200)])
@@ -251,7 +257,8 @@ def corners(path):
 
 def test_the_charts_and_the_map_show_their_numbers(opened, each_kind, tmp_path):
     path = report.write_report(each_kind, tmp_path)
-    with opened(path) as tab:
+    with opened(path, webgl=False) as tab:
+        assert tab.is_visible("#no-view")
         for name, chart in page_data(path)["charts"].items():
             seen = tab.eval_on_selector(f"figure#{name}", READ_CHART)
             assert_allclose(seen["cells"], np.ravel(chart["cells"]["values"]) if chart["cells"] else [], atol=5e-4)

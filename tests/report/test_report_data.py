@@ -110,7 +110,7 @@ def test_replicates_are_turned_onto_the_selected_model_at_their_own_size(tmp_pat
     other, selected = page_data(report.write_report(result, tmp_path))["models"]
     assert (other["isMirrored"], selected["isMirrored"]) == (True, False)
     for model, size in ((other, 2), (selected, 1)):
-        points = model["low"] + model["step"] * unpacked(model["xyz"]).reshape(-1, 3)
+        points = model["low"] + model["grain"] * unpacked(model["xyz"]).reshape(-1, 3)
         assert_allclose(points, size * (xyz - xyz.mean(axis=0)), atol=2e-3)
 
 
@@ -120,7 +120,7 @@ def test_a_large_result_is_thinned_and_keeps_its_contacts_in_place(tmp_path, mon
     monkeypatch.setattr(scene, "MOST_PAIRS", 60)
     result = replace(RESULT, summary=RESULT.summary | {"consensus": is_bulk})
     data = page_data(report.write_report(result, tmp_path))
-    assert (data["step"], data["offsets"]) == (4, [0, 15, 30, 45])
+    assert (data["thinning"], data["offsets"]) == (4, [0, 15, 30, 45])
     contacts = data["contacts"]
     assert (contacts["span"] > 1, contacts["share"] < 1) == (is_bulk, not is_bulk)
     ends = [

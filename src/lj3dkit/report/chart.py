@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 Ticks = list[tuple[float, str]]
+SeriesKind = Literal["line", "dashes", "dotted", "dots", "rings", "stairs", "ranges"]
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class ChartAxis:
 class Series:
     """A line breaks at NaN. `stairs` has one more x than y, and `ranges` has rows of (low, high) as y."""
 
-    kind: Literal["line", "dashes", "dotted", "dots", "rings", "stairs", "ranges"]
+    kind: SeriesKind
     label: str  # empty to stay out of the legend
     colour: str | list[str]  # for `ranges`, one for each
     x: np.ndarray

@@ -11,7 +11,7 @@ from lj3dkit.analysis.polymer import contact_probability, radial_position
 from lj3dkit.analysis.superposition import pairwise_rmsd
 from lj3dkit.analysis.theta import THETA_CLASSES, gaussian_theta, theta_classes
 from lj3dkit.analysis.unmapped import unmapped_beads
-from lj3dkit.report.chart import Cells, Chart, ChartAxis, Series, axis_around
+from lj3dkit.report.chart import Cells, Chart, ChartAxis, Series, SeriesKind, axis_around
 from lj3dkit.report.palettes import BLACK, BLUE, GREY, ORANGE, chain_colours, hex_colours, ramp
 from lj3dkit.report.parts import beads_of, chromosome_ticks, contacts_among, part
 from lj3dkit.report.units import unit_name
@@ -23,6 +23,7 @@ THETA_PAIRS, THETA_SHARE = 20_000, 0.1  # of a denser map only the strongest pai
 THETA_SAMPLE = 50_000  # of the pairs of the lowest class
 MOST_REPLICATES = 50
 UNRELATED = 1.2  # the top of every result's scale of RMSD, so that good agreement does not look like bad
+_SLOPES: dict[float, SeriesKind] = {-1: "dashes", -1.5: "dotted"}
 _THETA_WORDS = {"high": "In contact", "middle": "Beside contacts", "low": "The rest"}
 
 
@@ -82,9 +83,8 @@ def contact_probability_chart(result: Result, chrom: str | None = None) -> Chart
     ticks = [(10.0**-power, f"{100 * 10.0**-power:.6f}".rstrip("0").rstrip(".") + "%") for power in range(decades + 1)]
     y = replace(chart.y, low=least / step**0.5, high=step**0.5, is_log=True, ticks=ticks)
     shown = np.where(seen, probability, np.nan)
-    chart.series.extend(
-        Series(kind, label, BLUE, separation, shown) for kind, label in (("line", "Model"), ("dots", ""))
-    )
+    chart.series.append(Series("line", "Model", BLUE, separation, shown))
+    chart.series.append(Series("dots", "", BLUE, separation, shown))
     if not seen.all():
         zero = least / step**2
         y = replace(y, low=zero / step**0.7, ticks=[*ticks, (zero, "0")], gap=least / step)
@@ -92,9 +92,9 @@ def contact_probability_chart(result: Result, chrom: str | None = None) -> Chart
     # Near neighbours always touch, so the lines start where the curve begins to fall.
     if len(falling := np.flatnonzero(seen[:-1] & (probability[:-1] < 0.8))):
         start, level = separation[falling[0]], probability[falling[0]]
-        for slope, kind in ((-1, "dashes"), (-1.5, "dotted")):
+        for slope, kind in _SLOPES.items():
             ends = np.array([start, min(separation[-1], start * (least / level) ** (1 / slope))])
-            chart.series.append(Series(kind, f"Slope {slope}", BLACK, ends, level * (ends / start) ** slope))  # type: ignore[arg-type]
+            chart.series.append(Series(kind, f"Slope {slope}", BLACK, ends, level * (ends / start) ** slope))
     return replace(chart, x=replace(chart.x, low=separation[0] / 1.2, high=separation[-1] * 1.2, is_log=True), y=y)
 
 

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lj3dkit.errors import InputError
-from lj3dkit.io.atomic import atomic_file, refuse_existing
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.inputs import check_outputs
 from lj3dkit.report import plots
 from lj3dkit.report.maps import plot_distance_map
 from lj3dkit.result import Result
@@ -41,8 +42,7 @@ def save_figures(
     if suffix not in FILE_FORMATS:
         raise InputError(f"figures cannot be saved as {suffix!r}; choose from: {', '.join(FILE_FORMATS)}")
     paths = [Path(folder, f"{name}.{suffix}") for name in PLOTS]
-    for path in paths:
-        refuse_existing(path, overwrite)
+    check_outputs([], paths, overwrite)
     for path in paths:
         with atomic_file(path, overwrite) as scratch:
             _draw_figure(result, path.stem, scratch, suffix, chrom)

@@ -34,5 +34,6 @@ def _plain(value: Any) -> Any:
     if is_dataclass(value):
         return vars(value)
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return np.where(np.isfinite(value), value.astype(object), None).tolist()
+        value, is_known = value.astype(object), np.isfinite(value)
+        value[~is_known] = None  # JSON has no NaN
     return value.tolist()

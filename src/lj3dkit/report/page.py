@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from lj3dkit.analysis.copy_labels import arbitrary_remark
-from lj3dkit.io.atomic import atomic_file, refuse_existing
-from lj3dkit.io.inputs import protect_inputs
+from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.inputs import check_outputs
 from lj3dkit.registry import registry_with
 from lj3dkit.report import charts, energy_charts
 from lj3dkit.report.markup import asset, filled
@@ -50,9 +50,8 @@ def write_report(
     """
     path, plugins = Path(folder, name), list(plugins)
     inputs = [*(source for _, source in named_sources(track)), *filter(None, [loci, parameters]), *plugins]
-    protect_inputs(inputs, [path])
     overwrite = overwrite or _can_be_made_again(path, result)
-    refuse_existing(path, overwrite)
+    check_outputs(inputs, [path], overwrite)
     page = report_page(result, track, loci=loci, features=features, parameters=parameters, plugins=plugins, cell=cell)
     content = page.encode(errors="replace")
     with atomic_file(path, overwrite) as scratch:

@@ -79,8 +79,9 @@ def _set_ticks(axis: Axis, scale: ChartAxis) -> None:
         plain_numbers(axis)
     if scale.ticks:
         places, labels = zip(*scale.ticks, strict=True)
-        crowded = {"fontsize": 8, "rotation": 90} if len(places) > 12 else {}
-        axis.set_ticks(places, [*map(literal, labels)], **crowded)
+        axis.set_ticks(places, [*map(literal, labels)])
+        if len(places) > 12:
+            axis.set_tick_params(labelsize=8, labelrotation=90)
 
 
 def _draw_series(ax: Axes, series: Series) -> Artist:

@@ -69,7 +69,7 @@ def scene_data(result: Result, pairs: Pairs, offers: Mapping[str, Offer]) -> dic
         ],
         "offsets": np.searchsorted(thinning.first, bins.offsets).tolist(),
         "bins": [_packed(column, "f8") for column in (odd, start[odd], (end - start)[odd])],
-        "step": thinning.step,
+        "thinning": thinning.step,
         "unmapped": _packed(unmapped[thinning.middle], "u1"),
         "unit": unit_name(structure),
         "unitMeaning": unit_meaning(structure),
@@ -109,7 +109,7 @@ def _models(result: Result, thinning: Thinning, mapped: np.ndarray) -> dict[str,
             xyz, mirrored = (superpose(models[number], selected, mapped) - middle) * size, is_mirrored(own, held)
         low, step = xyz.min(), (np.ptp(xyz) or 1) / _STEPS
         steps = _packed(np.rint((xyz[thinning.middle] - low) / step), "u2")
-        packed.append({"number": number + 1, "isMirrored": mirrored, "low": low, "step": step, "xyz": steps})
+        packed.append({"number": number + 1, "isMirrored": mirrored, "low": low, "grain": step, "xyz": steps})
     axes = np.linalg.eigh((held - middle).T @ (held - middle))[1][:, ::-1]
     facing = (axes * np.linalg.det(axes)).T  # a rotation, never a reflection, that lays the longest axis across
     return {"models": packed, "selected": result.selected + 1, "modelCount": len(models), "facing": facing}

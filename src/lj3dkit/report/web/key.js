@@ -16,13 +16,13 @@ function noticesOf({ beads, rejected }) {
   const what = DATA.isConsensus ? "frequent pair" : "contacting pair";
   const notices = [
     number !== DATA.selected && `Model ${number}, ${isMirrored ? "mirrored and " : ""}turned to match the selected model ${DATA.selected}. Features are those of model ${DATA.selected}.`,
-    beads.hidden && `Not drawn: ${counted(beads.hidden * DATA.step, "bead")} in long stretches without contacts.`,
+    beads.hidden && `Not drawn: ${counted(beads.hidden * DATA.thinning, "bead")} in long stretches without contacts.`,
     state.slice && "Only a slice is drawn.",
     state.showsRejected &&
       `Red lines: ${counted(rejected.count, what)} in view over ${short(reach)} ${DATA.unit} apart` +
         (rejected.lines.length < rejected.count ? `, of which ${whole(rejected.lines.length)} are drawn` : "") +
         (share < 1 ? `, in a sample of ${short(100 * share, 2)}% of the contacts.` : "."),
-    DATA.step > 1 && `The view is thinned to one bead in ${DATA.step}; the model files hold them all.`,
+    DATA.thinning > 1 && `The view is thinned to one bead in ${DATA.thinning}; the model files hold them all.`,
     DATA.copiesRemark && `${DATA.copiesRemark}.`,
   ];
   return notices.filter(Boolean);

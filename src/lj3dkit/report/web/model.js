@@ -21,10 +21,10 @@ const BEADS = (() => {
   return { count, chain, start, end, isUnmapped: unpacked(DATA.unmapped) };
 })();
 
-const MODELS = DATA.models.map(({ number, isMirrored, low, step, xyz }) => ({
+const MODELS = DATA.models.map(({ number, isMirrored, low, grain, xyz }) => ({
   number,
   isMirrored,
-  xyz: new Float32Array(unpacked(xyz)).map((steps) => low + steps * step),
+  xyz: new Float32Array(unpacked(xyz)).map((steps) => low + steps * grain),
 }));
 
 const CONTACTS = { ...DATA.contacts };
