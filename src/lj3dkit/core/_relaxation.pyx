@@ -64,7 +64,7 @@ cdef void advance "lj3dkit_advance"(
 
 
 cdef inline float clipped(float value, float limit) noexcept nogil:
-    return min(max(value, -limit), limit)
+    return min(max(-limit, value), limit)  # in this order, the NaN of a force that overflowed becomes -limit
 
 
 @cython.final
