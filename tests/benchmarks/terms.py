@@ -1,4 +1,4 @@
-"""Whether `compartments` and `rabl` help sparse cells, and their cost: python tests/benchmarks/terms.py [PART]..."""
+"""`compartments` and `rabl` on sparse cells, and how `scl` scales: python tests/benchmarks/terms.py [PART]..."""
 
 import sys
 from pathlib import Path
@@ -8,10 +8,9 @@ from measure import PUBLIC, SCRATCH, fold
 
 import lj3dkit
 
-SEEDS = range(1, 7)
+SEEDS = range(11, 19)
 CPG = {name: PUBLIC / f"data/genomes/{name}.cpg.100k.txt.gz" for name in ("mm10", "hg19")}
 LAMIN = PUBLIC / "data/tracks/GSE181693_padamid_LaminB1_E14_25kb_E14.bw"
-RABL = {f"`rabl`, strength {strength}": {"name": "rabl", "strength": strength} for strength in (0.3, 1)}
 
 
 def thinned(contacts, count):
@@ -27,12 +26,18 @@ def cells():
         added = {f"`compartments`, {what}": {"name": "compartments", "track": path} for what, path in tracks.items()}
         options = {"resolution": "200kb", "ploidy": 1} if name == "es1" else {"resolution": "400kb"}
         for count in counts:
-            yield f"{name}, {count:,}", thinned(train, count)[0], test, reference, options, added | RABL
+            yield f"{name}, {count:,}", thinned(train, count)[0], test, reference, options, added | {"`rabl`": "rabl"}
     fly = lj3dkit.read_contacts(PUBLIC / "data/ulianov2021/Cell1.10000.cool")
     at = {c.name: c.end - 1 if c.name in ("chr2L", "chr3L", "chrX") else 0 for c in fly.chromosomes}
     (bed := Path(SCRATCH.name, "fly.bed")).write_text("".join(f"{name}\t{x}\t{x + 1}\n" for name, x in at.items()))
-    added = {label: part | {"centromeres": bed} for label, part in RABL.items()}
-    yield "fly, 3,000", *thinned(fly, 3_000), None, {"resolution": "100kb", "ploidy": 1, "method": "multiscale"}, added
+    added = {"`rabl`": {"name": "rabl", "centromeres": bed}}
+    yield (
+        "fly, 10,000",
+        *thinned(fly, 10_000),
+        None,
+        {"resolution": "100kb", "ploidy": 1, "method": "multiscale"},
+        added,
+    )
 
 
 def scores(structure, test, reference):
@@ -64,5 +69,12 @@ def cost():
             print(options, min((fold("bench/es1/train90.pairs.gz", options) for _ in "123"), key=lambda run: run.cpu))
 
 
-for part in sys.argv[1:] or ("accuracy", "cost"):
+def scaling():
+    for beads in (100, 1_000, 10_000):
+        cell = lj3dkit.simulate(1, length=beads * 200_000, resolution="200kb", depth=3 * beads, seed=12)
+        lj3dkit.write_pairs(cell.contacts, path := Path(SCRATCH.name, f"{beads}.pairs"))
+        print(beads, fold(path, "-m scl -r 200kb --set schedule.coarse=200kb --models 2 --threads 1 --write 3dg"))
+
+
+for part in sys.argv[1:] or ("accuracy", "cost", "scaling"):
     globals()[part]()
