@@ -154,12 +154,13 @@ class Bins:
 
     def bead_at(self, chain: np.ndarray, position: np.ndarray) -> np.ndarray:
         """The last bead that starts at or before each position, or else the chain's first."""
-        first = self.offsets[chain]
+        chain = np.asarray(chain, np.intp)  # indexing would convert it each time
+        first = self.offsets.take(chain)
         if self._is_regular:
-            bead = first + (position - self.start[first]) // self.resolution
+            bead = first + (position - self.start[self.offsets[:-1]].take(chain)) // self.resolution
         else:
             bead = np.searchsorted(_along_genome(self.chain, self.start), _along_genome(chain, position), "right") - 1
-        return np.clip(bead, first, self.offsets[1:][chain] - 1).astype(np.int32)
+        return np.minimum(np.maximum(bead, first), (self.offsets[1:] - 1).take(chain)).astype(np.int32)
 
     def straddle(self, chain: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The beads whose centres lie before and after each position, and how far (0-1) it is toward the second."""

@@ -10,6 +10,7 @@ import lj3dkit
 from ._smoothing import smoothed
 
 BALANCING_STEPS = 10
+INVERTED_WHOLE = 48  # rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Nearness:
             graph, own = bond * np.eye(chain.stop - chain.start, k=1), links[start:stop]
             graph[own.first - chain.start, own.second - chain.start] += own.weight
             graph += graph.T
-            visits = np.linalg.inv(np.diag(np.maximum(graph.sum(axis=1), bond)) - go_on * graph)
+            visits = _inverse(np.diag(np.maximum(graph.sum(axis=1), bond)) - go_on * graph)
             share, scale = ends[chain] / ends.sum(), np.ones(len(graph))
             for _ in range(BALANCING_STEPS):
                 scale = np.sqrt(scale / (visits @ (scale * share)))
@@ -63,3 +64,16 @@ class Nearness:
     def smoothed(self, trans: lj3dkit.Pairs, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """At each (first, second), the sum over `trans` (i, j) of weight x K[first, i] x K[second, j]."""
         return smoothed(self.kernels, self.bins.offsets, trans, first, second)
+
+
+def _inverse(matrix: np.ndarray) -> np.ndarray:
+    """Of a positive definite matrix, by halves. That is twice as fast as NumPy, which cannot use the symmetry."""
+    if len(matrix) <= INVERTED_WHOLE:
+        return np.linalg.inv(matrix)
+    half, inverse = len(matrix) // 2, np.empty_like(matrix)
+    top = _inverse(matrix[:half, :half])
+    coupling = top @ matrix[:half, half:]
+    inverse[half:, half:] = _inverse(matrix[half:, half:] - matrix[half:, :half] @ coupling)
+    inverse[:half, half:] = corner = -coupling @ inverse[half:, half:]
+    inverse[half:, :half], inverse[:half, :half] = corner.T, top - corner @ coupling.T
+    return inverse
