@@ -1,6 +1,7 @@
 """`features`: the features of one structure, from any file, as tables."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ from lj3dkit.capabilities import NeedsTrans, PerChain, can
 from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
 from lj3dkit.genome import named_copies
+from lj3dkit.io.atomic import atomic_file
 from lj3dkit.io.contacts import read_contacts
 from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.results import load_result
@@ -94,8 +96,9 @@ def features(
         notes.append(f"{'Unsound' if names else 'Left out'}, as {CIS_ONLY}: {', '.join(by_chance)}.")
     if unmet := [name for name in lacking if name not in by_chance]:
         notes.append(f"Left out, for lack of what `lj3dkit plugins show NAME` asks for: {', '.join(unmet)}.")
-    for target, table in zip(targets, (beads, chains), strict=False):
-        write_frame(target, table, overwrite)
+    with ExitStack() as stack:  # both are written before either appears
+        for target, table in zip(targets, (beads, chains), strict=False):
+            write_frame(stack.enter_context(atomic_file(target, overwrite)), table)
     return Features(beads, chains, model.unit, notes)
 
 

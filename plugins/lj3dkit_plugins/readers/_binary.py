@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from lj3dkit import InputError, reading
+from lj3dkit import InputError, Lj3dkitError, reading
 from lj3dkit.reading import ContactFile, format_size
 
 WEIGHTS = ("weight", "KR", "SCALE", "GW_KR", "GW_SCALE", "ICE", "VC_SQRT", "VC")  # VC only begins to balance
@@ -15,7 +15,7 @@ WEIGHTS = ("weight", "KR", "SCALE", "GW_KR", "GW_SCALE", "ICE", "VC_SQRT", "VC")
 def explained(file: ContactFile, kind: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except Lj3dkitError:
         raise
     except (OSError, RuntimeError, LookupError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{file.path} is not a readable {kind}; is it truncated or damaged? ({error})") from error

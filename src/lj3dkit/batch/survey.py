@@ -16,6 +16,7 @@ from lj3dkit.batch.cells import CellInput, listed_cells, told_apart
 from lj3dkit.batch.sheets import Barcodes
 from lj3dkit.batch.store import RECORD, SPLITS, Store
 from lj3dkit.batch.work import Plan, depth
+from lj3dkit.errors import DiskFull
 from lj3dkit.io.contacts.species import one_species
 from lj3dkit.io.contacts.split import SplitCell, split_depths, write_split
 from lj3dkit.io.tracks import listed
@@ -99,6 +100,8 @@ def survey(plan: Plan, private: Path, file: CellInput) -> Survey:
             folder.parent.mkdir(exist_ok=True)
             with suppress(OSError):  # a copy of the file, or another attempt at this job, came first
                 scratch.rename(folder)
+    except DiskFull:
+        raise
     except (Lj3dkitError, MemoryError, PermissionError) as error:
         return Survey(problem=reason(error, [*file.paths, *file.unpacked]))
     bases, depths = 0, list(split_depths(folder).values())

@@ -16,6 +16,7 @@ from lj3dkit.batch.across import on_common_scale
 from lj3dkit.batch.cells import CellInput, cell_seed
 from lj3dkit.batch.side_by_side import telling_values
 from lj3dkit.batch.store import RECORD, Store, files_of
+from lj3dkit.errors import DiskFull
 from lj3dkit.folding.read import Reading
 from lj3dkit.io.text import existing_file
 from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, reason
@@ -100,6 +101,8 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
             result.summary["copies"]["decided_by"] = "batch"
         if cell.fingerprint() != source:
             raise InputError(f"{cell.name} changed while it was folded; repeat the command")
+    except DiskFull:
+        raise
     except Exception as error:
         why = reason(error, [*cell.paths, *cell.unpacked, *plan.fingerprint.files])
         row |= {"seconds": round(time.perf_counter() - began, 2), "reason": why}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lj3dkit.errors import InputError
+from lj3dkit.errors import InputError, writing_to
 
 
 def refuse_existing(path: Path, overwrite: bool) -> None:
@@ -15,12 +15,20 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
 
 
 @contextmanager
+def scratch_in(folder: Path, output: Path) -> Iterator[Path]:
+    """A hidden folder in which to make `output`. It is on the same file system, so that renaming is atomic."""
+    with writing_to(output):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+            yield Path(scratch)
+
+
+@contextmanager
 def atomic_file(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path with the same file name; it becomes `path` if the block succeeds."""
     path = Path(path)
     refuse_existing(path, overwrite)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+    with scratch_in(path.parent, path) as scratch:
         yield Path(scratch, path.name)
         refuse_existing(path, overwrite)
         Path(scratch, path.name).replace(path)

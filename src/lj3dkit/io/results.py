@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,6 +11,7 @@ from typing import Any
 import tomli_w
 
 from lj3dkit.errors import InputError
+from lj3dkit.io.atomic import scratch_in
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.structures.archive import ARCHIVE, load_result, to_json, write_archive
 from lj3dkit.io.structures.pdb import pdb_obstacle
@@ -63,9 +63,7 @@ def result_folder(folder: str | Path, overwrite: bool = False) -> Iterator[Path]
     """Yield an empty scratch folder, whose files become those of `folder` if the block succeeds."""
     folder = Path(folder)
     check_destination(folder, overwrite)
-    home = folder if folder.is_dir() else folder.parent  # on the same file system, so that renaming is atomic
-    home.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=home) as private:
+    with scratch_in(folder if folder.is_dir() else folder.parent, folder) as private:
         scratch = Path(private, "result")
         scratch.mkdir()  # with the user's usual permissions
         yield scratch

@@ -1,6 +1,5 @@
 """The output folder of a run: one writer at a time, and scratch space that is cleared however the run ends."""
 
-import errno
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lj3dkit import InputError, Lj3dkitError
+from lj3dkit.errors import writing_to
 from lj3dkit.io.results import check_folder
 from lj3dkit.jobs.executor import Executor, open_executor
 
@@ -20,28 +20,28 @@ def private_folder(root: Path, command: str) -> Path:
 @contextmanager
 def open_workspace(private: Path, workers: int | None, scheduler: str | None) -> Iterator[Executor]:
     """Take the folder above `private` for one run, and yield what runs its jobs."""
-    from filelock import FileLock, Timeout
-
     check_folder(root := private.parent)
     temporary = private / "scratch"
+    with writing_to(root), open_executor(workers, scheduler, str(temporary)) as executor, locked(private, root):
+        _clear(private)  # what a killed run left
+        temporary.mkdir()
+        try:
+            yield executor
+        finally:
+            executor.close()  # first, so that no worker writes again
+            _clear(private)
+
+
+@contextmanager
+def locked(private: Path, output: Path) -> Iterator[None]:
+    """Make the folder `private` and keep other runs out of it."""
+    from filelock import FileLock, Timeout
+
     try:
-        with open_executor(workers, scheduler, str(temporary)) as executor, FileLock(private / "lock", blocking=False):
-            _clear(private)  # what a killed run left
-            temporary.mkdir()
-            try:
-                yield executor
-            finally:
-                executor.close()  # first, so that no worker writes again
-                _clear(private)
+        with FileLock(private / "lock", blocking=False):
+            yield
     except Timeout:
-        raise InputError(f"another run is writing to {root}; wait for it, or choose another folder") from None
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
-        raise Lj3dkitError(
-            f"cannot write to {root}: the disk is full or a quota is reached ({error.strerror}). "
-            "Finished work is kept; free some space and repeat the command to resume"
-        ) from error
+        raise InputError(f"another run is writing to {output}; wait for it, or choose another output") from None
 
 
 def _clear(private: Path) -> None:

@@ -1,21 +1,20 @@
 """`study`: the features of every cell of a batch, as cells by loci."""
 
-import dbm.dumb
-import shelve
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from importlib.metadata import version
+from itertools import repeat
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from lj3dkit import Bins, InputError, Lj3dkitError, NeedsTrans, PerChain, Structure, TellsTypes, load_track
+from lj3dkit import Bins, InputError, Lj3dkitError, NeedsTrans, PerChain, TellsTypes, load_track
 from lj3dkit.analysis.embedding import FEWEST_CELLS
 from lj3dkit.analysis.features import Feature, choose_features, measure_all, not_applicable
 from lj3dkit.batch.grid import common_grid, grid_chains, merged_copies, values_on
@@ -23,10 +22,10 @@ from lj3dkit.batch.run import COLUMNS
 from lj3dkit.batch.side_by_side import embed_features, show_embedding
 from lj3dkit.capabilities import can
 from lj3dkit.genome import named_copies
-from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.atomic import refuse_existing
 from lj3dkit.io.inputs import check_outputs, checksum
 from lj3dkit.io.tracks import Track
-from lj3dkit.jobs import DIED
+from lj3dkit.jobs import DIED, Fingerprint
 from lj3dkit.jobs.executor import open_executor
 from lj3dkit.measuring import CIS_ONLY
 from lj3dkit.parameters import whole_number
@@ -34,6 +33,7 @@ from lj3dkit.pipeline import available_cores
 from lj3dkit.registry import registry_with
 from lj3dkit.sizes import parse_size
 from lj3dkit.study.cells import UNIT, cell_table, load_specimen, read_cells
+from lj3dkit.study.measures import Measures, open_store
 from lj3dkit.study.storage import FILE, anndata, write_study
 
 MOST_ENTRIES = 2_000_000_000  # of one layer: 8 GB
@@ -54,14 +54,6 @@ class StudyFile:
     def load(self) -> Any:
         """The AnnData."""
         return anndata().read_h5ad(self.path)
-
-
-class Measures(NamedTuple):
-    """Of one cell."""
-
-    structure: Structure  # without coordinates; its values are the features of beads
-    chains: dict[str, np.ndarray]
-    figures: dict[str, Any]  # for its row among the cells
 
 
 @dataclass(frozen=True)
@@ -115,24 +107,27 @@ def study(
     _tools.cache_clear()
     features, values = _tools(task)
 
-    with (
-        atomic_file(path, overwrite) as scratch,
-        shelve.Shelf[Any](dbm.dumb.open(str(scratch.with_name("cells")))) as shelf,  # type: ignore[arg-type]
-    ):
+    with open_store(path, root, Fingerprint.of(replace(task, root=Path())).digest) as store:
         found, folders = Counter[str](), cells["folder"]
-        answers = _measured(task, folders, sum(cells.get("beads", [0])), whole_number("workers", workers, 1, 4096))
-        for each, measures in tqdm(answers, "Measuring", len(folders), leave=False, unit="cell", disable=not progress):
-            shelf[each] = measures
+        beads = dict(zip(folders, cells.get("beads", repeat(0)), strict=False))
+        waiting = [each for each in folders if not store.has(each)]
+        workers = whole_number("workers", workers, 1, 4096)
+        answers = _measured(task, waiting, sum(beads[each] for each in waiting), workers)
+        for each, measures in tqdm(answers, "Measuring", len(waiting), leave=False, unit="cell", disable=not progress):
+            store.write(each, measures)
+        for measures in map(store.read, folders):
             found.update([*measures.structure.values, *measures.chains])
+        if len(waiting) < len(folders):
+            notes.append(f"{len(folders) - len(waiting):,} cells were measured already, by a run that was stopped.")
         if absent := [name for name in chosen if name not in found]:
             raise not_applicable(absent[0])
-        grid = common_grid((shelf[each].structure for each in folders), notes, size)
+        grid = common_grid((store.read(each).structure for each in folders), notes, size)
         if len(grid) * len(folders) > MOST_ENTRIES:
             raise InputError(f"{len(folders):,} cells by {len(grid):,} loci are too many; give a coarser --resolution")
         of_chains = [name for name in features if name in found and can(features[name], PerChain)]
         layers = [name for name in dict.fromkeys([*features, *_STORED]) if name in found and name not in of_chains]
-        files = {name: scratch.with_name(f"layer{number}") for number, name in enumerate(layers)}
-        by_chain, figures = _lay_out(map(shelf.__getitem__, folders), grid, files, of_chains)
+        files = {name: store.scratch / f"layer{number}" for number, name in enumerate(layers)}
+        by_chain, figures = _lay_out(map(store.read, folders), grid, files, of_chains)
         first = next((title for title in cells if title not in COLUMNS), None)  # a sheet's, to colour the cells by
         cells |= {title: [each[title] for each in figures] for title in figures[0]}
 
@@ -155,7 +150,10 @@ def study(
         if embedding:
             obsm["X_pca"], uns["pca"] = embedding.points, {"variance_ratio": embedding.variance_ratio}
         matrix = matrix.sum(axis=1)
-        write_study(scratch, ((name, layer(name)) for name in layers), X=matrix, obs=obs, var=var, obsm=obsm, uns=uns)
+        written = store.scratch / FILE
+        write_study(written, ((name, layer(name)) for name in layers), X=matrix, obs=obs, var=var, obsm=obsm, uns=uns)
+        refuse_existing(path, overwrite)
+        written.replace(path)
 
     notes += _left_out(features, found, cells["joined"], bool(chosen))
     cells |= {f"mean_{name}": obs[f"mean_{name}"].tolist() for name in of_chains}

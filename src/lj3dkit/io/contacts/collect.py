@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 
 from lj3dkit.contacts import Contacts, Source
-from lj3dkit.errors import InputError
+from lj3dkit.errors import TEMPORARY, InputError, writing_to
 from lj3dkit.genome import Bins, Chromosome, find_chromosomes
 from lj3dkit.io.contacts.merge import Merger, Packed, unpack
 from lj3dkit.io.contacts.options import ReadOptions
@@ -36,7 +36,7 @@ def collect(stream: Stream, options: ReadOptions, resolution: int | None) -> Con
     check_resolution(selection.label, resolution, bin_size)
     can_shrink = stream.path and stream.uneven_bins is None and (bin_size is None or (resolution or 0) > bin_size)
     held, spill = [bytearray() for _ in Packed._fields], None  # they grow in place; joining arrays needs twice the room
-    with ExitStack() as stack:
+    with writing_to(TEMPORARY), ExitStack() as stack:
         for batch, rows in enumerate(stream.batches):
             for column, values in zip(held, selection.apply(rows), strict=True):
                 column.extend(b"" if values is None else np.ascontiguousarray(values).data)

@@ -12,7 +12,7 @@ from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from lj3dkit.errors import InputError
+from lj3dkit.errors import TEMPORARY, InputError, writing_to
 from lj3dkit.genome import UNNAMED
 from lj3dkit.io import text
 from lj3dkit.io.contacts.options import ReadOptions
@@ -55,7 +55,7 @@ class ContactFile:
         folder = tempfile.mkdtemp(prefix="lj3dkit-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         path = Path(folder, self.path.stem)
-        with text.decompressed(self.path) as packed, path.open("wb") as plain:
+        with writing_to(TEMPORARY), text.decompressed(self.path) as packed, path.open("wb") as plain:
             shutil.copyfileobj(packed, plain)
         return path
 

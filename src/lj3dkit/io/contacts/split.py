@@ -37,8 +37,8 @@ def write_split(stream: Stream, folder: Path) -> None:
         depths = np.bincount(cell, weight, len(cells)) + np.pad(depths, (0, len(cells) - len(depths)))
         key = cell.astype(np.int64) << 32 | np.arange(len(cell))
         key.sort()  # several times faster than a stable argsort
-        np.save(folder / f"{runs}.cells.npy", (key >> 32).astype(np.int32))
-        np.save(folder / f"{runs}.rows.npy", _records(held, key & 0xFFFFFFFF))
+        _save(folder / f"{runs}.cells.npy", (key >> 32).astype(np.int32))
+        _save(folder / f"{runs}.rows.npy", _records(held, key & 0xFFFFFFFF))
         held.clear()
         runs += 1
 
@@ -56,6 +56,13 @@ def write_split(stream: Stream, folder: Path) -> None:
     header["notes"] = [without_folders(note, [str(stream.path)]) for note in stream.notes]
     (folder / _HEADER).write_text(json.dumps({"stream": header, "names": list(names), "runs": runs}))
     (folder / _DEPTHS).write_text(json.dumps(dict(zip(cells, depths.tolist(), strict=True))))
+
+
+def _save(path: Path, array: np.ndarray) -> None:
+    """As `np.save`, which does not say that the disk is full."""
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.view(np.uint8).data)
 
 
 def split_depths(folder: Path) -> dict[str, float]:

@@ -3,6 +3,7 @@
 The names within `.sw` are those that Spacewalk's source reads. Its manual gives others, which it does not open.
 """
 
+import io
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -72,7 +73,7 @@ def write_spacewalk(structure: Structure, path: Path, assembly: str) -> None:
     import h5py
 
     bins = structure.bins
-    with h5py.File(path, "w") as file:
+    with h5py.File(image := io.BytesIO(), "w") as file:  # HDF5 itself crashes on a full disk
         header = {"format": "sw", "version": "1.0.0", "genome": assembly, "point_type": "single_point"}
         items = {key: " ".join(words) for key, words in structure_items(structure).items()}
         file.create_group("Header").attrs.update(header | items)
@@ -83,3 +84,4 @@ def write_spacewalk(structure: Structure, path: Path, assembly: str) -> None:
             edges = zip(bins.start[beads].tolist(), bins.end[beads].tolist(), strict=True)
             group["genomic_position/regions"] = np.array([(name.encode(), *each) for each in edges], "S")
             group["spatial_position/t_0"] = group["live_contact_map_vertices"] = structure.xyz[beads]
+    path.write_bytes(image.getbuffer())
