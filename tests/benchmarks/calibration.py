@@ -53,14 +53,14 @@ def draw_case(number):
     faults |= {"phased": any_of(0.03, 0.1, 0.1, 0.4, 1) if kind == "phased" else 0}
     faults |= {"doublet": any_of(0.5, 0.5, 0.3, 0.2) if rng.random() < 0.1 and source != "real" else 0}
     if source == "simulated":
-        count, length = any_of(2, 3, 4, 6, 6, 8, 8, 12), any_of(50, 80, 120)
+        count, length = any_of(1, 2, 3, 4, 6, 6, 8, 8, 12), any_of(50, 80, 120)
         depth = int(np.clip(0.75 * count * length * copies * between(3 * copies**2, 150), 1000, 120_000))
         cell = {"length": f"{length}Mb", "resolution": any_of("100kb", "200kb"), "within": any_of(None, None, 1.5, 3)}
         cell |= {"ploidy": copies, "sex": any_of("female", "female", "male") if copies == 2 else "female"}
         truth, contacts = lj3dkit.simulate(count, depth=depth, seed=10_000 + number, **cell, **faults)
     elif source == "drawn":
         truth = read_structure(PUBLIC / (HAPLOID if copies == 1 else DIPLOID))
-        within, depth = any_of(2, 3) * lj3dkit.bond_length(truth), int(copies**2 * between(3000, 120_000 / copies))
+        within, depth = any_of(2, 3) * lj3dkit.bond_length(truth), int(copies**2 * between(3000, 250_000 / copies))
         contacts = lj3dkit.draw_contacts(truth, depth, within=within, seed=10_000 + number, **faults)
     else:
         truth = read_structure(PUBLIC / "bench" / REAL[kind].split("/")[0] / "published.3dg.gz")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lj3dkit.analysis.copy_labels import match_copies
-from lj3dkit.contacts import Contacts
 from lj3dkit.errors import InputError
+from lj3dkit.folding.halves import Half, split_problem
 from lj3dkit.folding.layout import Layout
 from lj3dkit.folding.models import solve_all
 from lj3dkit.folding.problem import Model, Problem
@@ -19,16 +19,6 @@ from lj3dkit.sizes import format_size
 from lj3dkit.structure import Structure, refined
 
 MOST_POINTS = 200_000_000  # models x beads
-BEADS_OF_A_HALF = 5_000  # the overall shape is what is in doubt, and coarse folds are cheap
-
-
-@dataclass(frozen=True, eq=False)
-class Half:
-    """A coarse fold of half of the contacts, which the other half can test."""
-
-    structure: Structure
-    seen: Contacts
-    unseen: Contacts
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +44,7 @@ def build(layout: Layout, recipe: Recipe, threads: int, progress: bool) -> Built
     problem = replace(problem, recipe=recipe)  # nothing that depends on the recipe has been made yet
     _ = problem.unit  # a faulty one should not cost the fold
     try_selector(recipe, bins, count)
-    halves = _halves(problem, seed) if count > 1 and not recipe.method.consensus else []
+    halves = split_problem(problem, seed) if count > 1 and not recipe.method.consensus else []
     problems = [problem] * count + halves
     models = solve_all(problems, np.random.SeedSequence(seed).spawn(len(problems)), threads, progress)
     models = [_in_own_lengths(model) for model in models]
@@ -67,15 +57,6 @@ def build(layout: Layout, recipe: Recipe, threads: int, progress: bool) -> Built
     folded = zip(models[count:], halves, halves[::-1], strict=True)
     tests = [Half(Structure(model.bins, model.xyz), own.contacts, other.contacts) for model, own, other in folded]
     return Built(problem, models[:count], tests, (*resolution_notes, *scan_notes, *schedule_notes))
-
-
-def _halves(problem: Problem, seed: int) -> list[Problem]:
-    """Replicates share their contacts, so they agree even when those are few. Folds of disjoint halves do not."""
-    doublings = max(0, int(np.ceil(np.log2(len(problem.bins) / BEADS_OF_A_HALF))))
-    bins = problem.at(problem.bins.resolution * 2**doublings).bins
-    parts = problem.contacts.split(0.5, np.random.default_rng(seed))
-    halves = [Problem(problem.recipe, part, bins, problem.stop) for part in parts]
-    return halves if all(len(half.counts) for half in halves) else []
 
 
 def _in_own_lengths(model: Model) -> Model:

@@ -44,15 +44,16 @@ def distant_density(contacts: Contacts) -> float:
 def predict(trials: Sequence[tuple[Structure, Contacts, Contacts | None]]) -> Prediction | None:
     """Each trial has a model, contacts on its chains to test it with, and those that it saw if they are others.
 
-    Only contacts with a seen neighbour in the map are tested. They are real, and a sound model places them however
-    few there are, so that the error tells of the cell and hardly of its depth. None if there are too few.
+    A contact counts once for each seen neighbour in the map. Those that have one are real, a sound model places them
+    however few there are, and thinning favours no part of the map. So the error tells of the cell and hardly of its
+    depth. None if there are too few.
     """
-    losses, lengths = np.concatenate([_losses(*trial) for trial in trials], axis=1)
+    losses, lengths, neighbours = np.concatenate([_losses(*trial) for trial in trials], axis=1)
     if len(losses) < FEWEST_TESTED:
         return None
     # Half of such contacts lose to most decoys. So do some that merely touch loosely, but those are not long.
     missed = 2 * np.mean((losses > 0.5) & (lengths > STRETCHED * np.median(lengths)))
-    return Prediction(float(losses.mean()), float(missed), len(losses))
+    return Prediction(float(np.average(losses, weights=neighbours)), float(missed), len(losses))
 
 
 def usual_error(contacts: Contacts, bins: Bins) -> float:
@@ -67,19 +68,18 @@ def usual_terms(contacts: Contacts, bins: Bins) -> list[float]:
 
 
 def _losses(model: Structure, tested: Contacts, seen: Contacts | None) -> np.ndarray:
-    """And the contacts' lengths in the model, as a second row."""
+    """With two more rows: the contacts' lengths in the model, and how many seen neighbours each has."""
     rows = _credible(tested)
     tiles = _tiles(tested[rows])
-    if seen is None:
-        _, slot, count = np.unique(tiles, return_inverse=True, return_counts=True)
-        rows = rows[count[slot] > 1]
-    else:
-        rows = rows[np.isin(tiles, _tiles(seen[_credible(seen)]))]
-    rows = rows[:: len(rows) // MOST_TESTED + 1]
+    known = np.sort(tiles if seen is None else _tiles(seen[_credible(seen)]))
+    neighbours = np.searchsorted(known, tiles, "right") - np.searchsorted(known, tiles) - (seen is None)
+    chosen = np.flatnonzero(neighbours)
+    chosen = chosen[:: len(chosen) // MOST_TESTED + 1]
+    rows = rows[chosen]
     pool = np.append(rows, np.arange(0, len(tested), len(tested) // POOLED + 1))
     links = _links(model, tested[pool])
     losses = held_out_losses(links, DECOYS, first=len(rows))
-    return np.stack([losses, links[np.arange(len(rows))].distances()])[:, ~np.isnan(losses)]
+    return np.stack([losses, links[np.arange(len(rows))].distances(), neighbours[chosen]])[:, ~np.isnan(losses)]
 
 
 def _credible(contacts: Contacts) -> np.ndarray:

@@ -33,9 +33,10 @@ class Agreement:
         model = model / (radius_of_gyration(model[judged]) or 1)
         others = np.delete(ensemble.xyz[:MOST_COMPARED], min(selected, MOST_COMPARED - 1), axis=0)
         replicates = np.stack([_squared(superpose(other, model, judged) - model) for other in others])
-        # A coarse fold lacks the model's detail, which is no disagreement.
-        outline = superpose(_blurred(Structure(bins, model), halves[0].bins), model, judged)
-        placed = [superpose(refined(half.bins, half.xyz, bins), outline, judged) for half in halves]
+        # A coarse fold lacks the other's detail, which is no disagreement.
+        coarse = max(bins, halves[0].bins, key=lambda each: each.resolution)
+        outline = superpose(_blurred(Structure(bins, model), coarse, bins), model, judged)
+        placed = [superpose(_blurred(half, coarse, bins), outline, judged) for half in halves]
         return cls(bins, replicates, np.stack([_squared(half - outline) for half in placed]), judged)
 
     @property
@@ -95,11 +96,11 @@ def _stray_chains(bins: Bins, support: np.ndarray) -> np.ndarray:
     return np.bincount(bins.chain, support) < STRAY * support.mean() * np.diff(bins.offsets)
 
 
-def _blurred(model: Structure, coarse: Bins) -> np.ndarray:
-    """With no more detail than `coarse` can hold."""
+def _blurred(model: Structure, coarse: Bins, bins: Bins) -> np.ndarray:
+    """On `bins`, with no more detail than `coarse` can hold."""
     parts = min(MOST_AVERAGED, round(coarse.resolution / model.bins.resolution))
     loci = coarse.start + np.outer((np.arange(parts) + 0.5) / parts, coarse.end - coarse.start).astype(np.int64)
-    return refined(coarse, np.mean([model.locate(coarse.chain, each) for each in loci], axis=0), model.bins)
+    return refined(coarse, np.mean([model.locate(coarse.chain, each) for each in loci], axis=0), bins)
 
 
 def _squared(offsets: np.ndarray) -> np.ndarray:
