@@ -11,7 +11,7 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
 import pluggy
@@ -36,6 +36,14 @@ class Entry:
     @property
     def owner(self) -> str:
         return f"{self.kind} {self.name!r}"
+
+
+class _Manager(pluggy.PluginManager):
+    def parse_hookimpl_opts(self, plugin: object, name: str) -> pluggy.HookimplOpts | None:
+        """Of a module, only functions can be hooks. Pluggy's careful look at every other name slows each start."""
+        if isinstance(plugin, ModuleType) and not isinstance(vars(plugin).get(name), FunctionType | MethodType):
+            return None
+        return super().parse_hookimpl_opts(plugin, name)
 
 
 class Registry:
@@ -67,7 +75,7 @@ class Registry:
 
     def collect(self, plugins: Iterable[object], origin: str, version: str) -> list[Entry]:
         """Call the hooks of `plugins`, and keep all that they offer, or nothing if any of it is faulty."""
-        manager, offered = pluggy.PluginManager("lj3dkit"), []
+        manager, offered = _Manager("lj3dkit"), []
         manager.add_hookspecs(hookspecs)
         for plugin in plugins:
             manager.register(plugin)

@@ -28,15 +28,12 @@ class Duplicates:
         xy = np.column_stack([contacts.chrom1 * BLOCK + contacts.pos1, contacts.chrom2 * BLOCK + contacts.pos2])
         if not self._holds_reads(contacts, xy):
             return lj3dkit.Cleaned(contacts, {"duplicate_share": None})
-        tree = Tree(xy)
-        group = tree.groups(self._reach(tree, xy))
-        first = np.full(group.max() + 1, len(group))
-        np.minimum.at(first, group, np.arange(len(group)))
-        first.sort()
+        group = self._groups(xy)
+        first = np.flatnonzero(group == np.arange(len(group)))
         merged = replace(contacts[first], count=np.ones(len(first)))
         if contacts.phase1 is not None and contacts.phase2 is not None:
             phase1, phase2 = (_vote(group, end, contacts.count) for end in (contacts.phase1, contacts.phase2))
-            merged = replace(merged, phase1=phase1[group[first]], phase2=phase2[group[first]])
+            merged = replace(merged, phase1=phase1[first], phase2=phase2[first])
         # Readers keep one of several rows that are exactly alike.
         reads = contacts.count.sum() + contacts.source.dropped.get("repeated", 0)
         share = float(1 - len(merged) / reads)
@@ -49,15 +46,33 @@ class Duplicates:
             return False
         return bool((contacts.count == 1).all() or xy.size <= MOST_USES * len(np.unique(xy)))
 
-    def _reach(self, tree: Tree, xy: np.ndarray) -> np.ndarray:
-        """How far each row's copies may lie. Rows moved along the diagonal show how close strangers come."""
+    def _groups(self, xy: np.ndarray) -> np.ndarray:
+        """For each row, the first row of its molecule. Rows moved along the diagonal show how close strangers come."""
         octave = np.log2(np.minimum(np.abs(xy[:, 1] - xy[:, 0]), BLOCK / 2) + self.within + 1).astype(np.int8)
-        reach = np.full(octave.max() + 1, float(self.within))
-        for alike in np.flatnonzero(np.bincount(octave)):
-            rows = np.flatnonzero(octave == alike)
-            probes = xy[rows[:: len(rows) // PROBES + 1]] + PROBE_SHIFT * self.within
-            reach[alike] = np.quantile(tree.nearest(probes, self.within + 1), self.mistaken, method="higher") - 1
-        return reach[octave]
+        alike = {each: np.flatnonzero(octave == each) for each in np.flatnonzero(np.bincount(octave))}
+        probes = {
+            each: xy[rows[:: len(rows) // PROBES + 1]] + PROBE_SHIFT * self.within for each, rows in alike.items()
+        }
+        group, reach = np.arange(len(xy)), np.zeros(octave.max() + 1)
+        rows = _crowded(np.concatenate([xy[:, 0], *(each[:, 0] for each in probes.values())]), self.within + 1)
+        if len(rows := rows[rows < len(xy)]):
+            tree = Tree(xy[rows])
+            for each, points in probes.items():
+                reach[each] = np.quantile(tree.nearest(points, self.within + 1), self.mistaken, method="higher") - 1
+            if np.ptp(reach[[*probes]]):  # groups then depend on the order in the tree, which all rows must set
+                rows, tree = np.arange(len(xy)), Tree(xy)
+            found = tree.groups(reach[octave[rows]])
+            first = np.full(found.max() + 1, len(xy))
+            np.minimum.at(first, found, rows)
+            group[rows] = first[found]
+        return group
+
+
+def _crowded(places: np.ndarray, reach: float) -> np.ndarray:
+    """Those with another within `reach`, ascending. In a usual cell they are few, which spares most of the tree."""
+    order = np.argsort(places, kind="stable")
+    close = np.diff(places[order]) <= reach
+    return np.sort(order[np.append(close, False) | np.append(False, close)])
 
 
 def _vote(group: np.ndarray, phase: np.ndarray, reads: np.ndarray) -> np.ndarray:

@@ -88,6 +88,8 @@ def _corners(x: np.ndarray, y: np.ndarray, weight: np.ndarray, cuts: np.ndarray)
     order, reach, found = np.argsort(x), REACHES[-1], []
     x, y, weight = x[order], y[order], weight[order]
     for a, (start, stop) in enumerate(np.searchsorted(x, cuts[:, None] + [-reach, reach])):
+        if stop - start < 2 * FEWEST_RECIPROCAL:
+            continue
         rows = start + np.argsort(y[start:stop])
         bounds = np.searchsorted(y[rows], cuts[:, None] + [-reach, reach])
         for b in np.flatnonzero(bounds[:, 1] - bounds[:, 0] >= 2 * FEWEST_RECIPROCAL):

@@ -1,5 +1,7 @@
 """The command line. Each public module here holds one `command`, which parses and then calls the library."""
 
+import atexit
+import gc
 import os
 import pkgutil
 from importlib import import_module
@@ -34,3 +36,6 @@ def main() -> None:
     """Turn Hi-C contacts into 3D chromosome and genome structures."""
     # Our matrices are 3 wide: BLAS threads would only spin beside the annealing threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Modules and Biopython's atoms are many and stay alive, so collecting often, or at exit, only costs time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
