@@ -1,7 +1,8 @@
 """PDB files. Remarks carry what the format has no field for: the loci and the scale."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import IO
 
 import numpy as np
@@ -28,9 +29,6 @@ def pdb_obstacle(bins: Bins) -> str | None:
 
 
 def write_pdb(atoms: Atoms, file: IO[str]) -> None:
-    from Bio.PDB.PDBIO import PDBIO
-    from Bio.PDB.StructureBuilder import StructureBuilder
-
     molecules = enumerate({segment.chain: segment.chromosome for segment in atoms.segments}.items(), 1)
     names = [
         (f"MOL_ID: {number};", f"MOLECULE: {name[:57]};", f"CHAIN: {chain};") for number, (chain, name) in molecules
@@ -40,26 +38,39 @@ def write_pdb(atoms: Atoms, file: IO[str]) -> None:
     file.writelines(f"{FRAME}{key} {word}\n" for key, text in atoms.frame.items() for word in text.split(","))
     file.write(f"REMARK 999 COLUMNS {' '.join(Segment._fields)}\n")
     file.writelines(f"{SEGMENT}{' '.join(map(str, segment))}\n" for segment in atoms.segments)
-    builder = StructureBuilder()
-    builder.init_structure("model")
-    builder.init_model(0)
-    builder.init_seg("    ")
     serials = np.arange(len(atoms.chain)) + (atoms.residue == 1).cumsum()  # the end of each chain takes one too
-    columns = (atoms.chain, atoms.residue, atoms.xyz, atoms.b_factor, atoms.occupancy, serials)
-    for chain, residue, xyz, b_factor, occupancy, serial in zip(*(each.tolist() for each in columns), strict=True):
-        if residue == 1:
-            builder.init_chain(chain)
-        builder.init_residue("GLY", " ", residue, " ")
-        builder.init_atom("CA", xyz, b_factor, occupancy, " ", " CA ", serial, element="C")
-    writer = PDBIO()
-    writer.set_structure(builder.get_structure())
-    writer.save(file, write_end=False, preserve_atom_numbering=True)
+    _write_atoms(atoms, serials, file)
     # Biopython has no bonds. PyMOL guesses none between atoms that have these records.
     is_first = atoms.residue == 1
     for serial, first, last in zip(serials.tolist(), is_first.tolist(), np.roll(is_first, -1).tolist(), strict=True):
         if not (first and last):
             file.write(f"CONECT{serial:5}{'' if first else f'{serial - 1:5}'}{'' if last else f'{serial + 1:5}'}\n")
     file.write("END   \n")
+
+
+def _write_atoms(atoms: Atoms, serials: np.ndarray, file: IO[str]) -> None:
+    from Bio.PDB import PDBIO, Atom, Chain, Model, Residue, Structure
+
+    class Beads(Chain.Chain):
+        """Shows one residue at each bead in turn. Building one for every bead takes longer than writing them."""
+
+        rows: slice
+
+        def get_unpacked_list(self) -> Iterator[Residue.Residue]:
+            residue = Residue.Residue((" ", 1, " "), "GLY", "    ")
+            residue.add(atom := Atom.Atom("CA", np.zeros(3), 0, 1, " ", " CA ", 1, "C"))
+            columns = (atoms.residue, atoms.xyz, atoms.b_factor, atoms.occupancy, serials)
+            for number, *values in zip(*(column[self.rows].tolist() for column in columns), strict=True):
+                residue.id, (atom.coord, atom.bfactor, atom.occupancy, atom.serial_number) = (" ", number, " "), values
+                yield residue
+
+    structure, writer = Structure.Structure("model"), PDBIO()
+    structure.add(model := Model.Model(0))
+    for start, stop in pairwise([*np.flatnonzero(atoms.residue == 1), len(serials)]):
+        model.add(chain := Beads(str(atoms.chain[start])))
+        chain.rows = slice(start, stop)
+    writer.set_structure(structure)
+    writer.save(file, write_end=False, preserve_atom_numbering=True)
 
 
 def _write_continued(file: IO[str], record: str, texts: list[str]) -> None:
