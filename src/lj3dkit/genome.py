@@ -99,10 +99,13 @@ def named_copies(names: Sequence[str]) -> list[tuple[str, int]]:
     copies = split_copies(names)
     if all(haplotype < 0 for _, haplotype in copies):
         return copies
-    lone = (haplotype < 0 and copy_name(f"{name[:-1]}.{name[-1:]}") == name for name, haplotype in copies)
-    return [
-        (c[0][:-1], COPY_SUFFIXES.index(c[0][-1])) if is_lone else c for c, is_lone in zip(copies, lone, strict=True)
-    ]
+    return [(haplotype < 0 and lone_copy(name)) or (name, haplotype) for name, haplotype in copies]
+
+
+def lone_copy(name: str) -> tuple[str, int] | None:
+    """(chromosome, haplotype), if `name` can be that of one copy, as `chrXb` can."""
+    is_copy = copy_name(f"{name[:-1]}.{name[-1:]}") == name and name[-1:] in COPY_SUFFIXES
+    return (name[:-1], COPY_SUFFIXES.index(name[-1])) if is_copy else None
 
 
 @dataclass(frozen=True, eq=False)

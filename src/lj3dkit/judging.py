@@ -17,6 +17,7 @@ from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.structures import position_notes, read_structure, write_structure
 from lj3dkit.io.traces import read_traces
 from lj3dkit.io.tracks import load_track
+from lj3dkit.parameters import assignments
 from lj3dkit.registry import Registry
 
 
@@ -44,10 +45,8 @@ def evaluate_files(
         raise InputError("give --fish or --traces, not both")
     if (trace is not None and not traces) or (loci and not (fish or traces)):
         raise InputError("--trace needs --traces, and --loci needs --fish or --traces")
-    if not all("=" in text and "." in text.partition("=")[0] for text in parameters):
-        raise InputError("write --set as SCORE.PARAMETER=VALUE")
     registry = Registry(plugins)
-    scores = every_score(registry, dict(text.partition("=")[::2] for text in parameters))
+    scores = every_score(registry, assignments(parameters, "SCORE.PARAMETER=VALUE"))
     model = read_structure(structure, resolution=resolution, positions=positions)
     seen = read_contacts(contacts, resolution=resolution, registry=registry, **reading)
     evidence = gather_evidence(

@@ -122,3 +122,14 @@ def _check_limits(number: float, limits: Mapping[str, Any], largest: float = LAR
         raise ValueError(f"it must be at least {least:g}")
     if most is not None and number > most:
         raise ValueError(f"it must be at most {most:g}")
+
+
+def assignments(texts: Iterable[str], example: str) -> dict[str, str]:
+    """The values of `--set OWNER.PARAMETER=VALUE`, by what stands before the sign."""
+    split = [text.partition("=") for text in texts]
+    if bare := [key for key, _, value in split if not value.strip()]:
+        raise InputError(f"--set {bare[0]} needs a value, as in --set {example}")
+    if ownerless := [key for key, _, _ in split if "." not in key]:
+        whole = f"{example.partition('.')[0]}.{ownerless[0]}"
+        raise InputError(f"--set {ownerless[0]} does not say whose parameter it is; write it as {whole}")
+    return {key.strip(): value.strip() for key, _, value in split}

@@ -16,7 +16,7 @@ from lj3dkit.io.stored_paths import restore_paths
 from lj3dkit.io.text import existing_file
 from lj3dkit.kinds import LISTS, ROLES
 from lj3dkit.method import Part
-from lj3dkit.parameters import refuse_unknown, whole_number
+from lj3dkit.parameters import assignments, refuse_unknown, whole_number
 from lj3dkit.sizes import parse_size
 
 CONFIG_VERSION = 3
@@ -115,10 +115,7 @@ def _parts(role: str, value: Any) -> tuple[Part, ...]:
 def _parameters(changes: Mapping[str, Any] | Iterable[str]) -> dict[str, Any]:
     if isinstance(changes, Mapping):
         return {str(key): value for key, value in changes.items()}
-    split = [text.partition("=") for text in _texts(changes)]
-    if bare := [key for key, _, value in split if not value.strip()]:
-        raise InputError(f"--set {bare[0]} needs a value, as in --set energy.n=2")
-    return {key.strip(): value.strip() for key, _, value in split}
+    return dict(assignments(_texts(changes), "energy.n=2"))
 
 
 def _read_config(path: str | Path | dict[str, Any], plugins: tuple[str, ...]) -> dict[str, Any]:

@@ -28,9 +28,9 @@ relabel_option = click.option(
 
 
 def _as_parameters(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in text and "." in text.partition("=")[0] for text in texts):
-        raise click.BadParameter("write it as FEATURE.PARAMETER=VALUE")
-    return dict(text.partition("=")[::2] for text in texts)
+    from lj3dkit.parameters import assignments
+
+    return assignments(texts, "FEATURE.PARAMETER=VALUE")
 
 
 def feature_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ import numpy as np
 from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.fit import bond_length
 from lj3dkit.errors import InputError
-from lj3dkit.genome import COPY_SUFFIXES, copy_name, name_key, split_copies
+from lj3dkit.genome import lone_copy, name_key, split_copies
 from lj3dkit.io.structures.labels import label_items
 from lj3dkit.io.tracks import listed
 from lj3dkit.structure import Structure
@@ -47,8 +47,8 @@ def _with_parents(structure: Structure, haploid: bool) -> tuple[list[str], list[
     for name, copy in [(name, -1) for name in structure.bins.names] if haploid else split_copies(structure.bins.names):
         if copy < 0 and name in structure.single_copy_haplotypes:
             copy = structure.single_copy_haplotypes[name]
-        elif copy < 0 and not haploid and name[-1] in COPY_SUFFIXES and copy_name(f"{name[:-1]}.{name[-1]}") == name:
-            name, copy = name[:-1], COPY_SUFFIXES.index(name[-1])  # one copy was folded alone
+        elif copy < 0 and not haploid and (lone := lone_copy(name)):
+            name, copy = lone  # one copy was folded alone
         elif copy < 0:
             copy = name_key(name) != "y"
             guessed.append(name)
