@@ -68,7 +68,7 @@ def draw_case(number):
         contacts = read_contacts(PUBLIC / f"bench/{REAL[kind]}.pairs.gz", **{"chrom": chosen} if chosen else {})
         contacts = contacts.split(between(0.2 if chosen or kind == "unphased" else 0.03, 1), rng)[0]
         contacts = add_false_contacts(contacts, false / (1 - false), number)
-    options = {"resolution": "1Mb"} if rng.random() < 0.12 else {}
+    options = {"resolution": rng.choice(["1Mb", None, "4Mb"], p=[0.12, 0.8, 0.08])}
     return {"kind": kind, "source": str(source), **faults}, truth, contacts, options
 
 
@@ -110,9 +110,7 @@ def terms_of(case):
     return SimpleNamespace(
         true=case.true,
         squares=case.errors**2 / np.mean(case.errors**2),
-        model=agreement.model_terms(
-            held_out.error if held_out else UNTESTED, case.cleaning.get("false_share") or 0, len(case.copies.arbitrary)
-        ),
+        model=agreement.model_terms(held_out.error if held_out else UNTESTED, len(case.copies.arbitrary)),
         beads=np.array(agreement.bead_terms(case.ensemble.values["support"], distant))[:, case.beads],
         usual=usual_terms(case.folded, halves[0].bins),
         held_out=None if case.doublet else held_out,
@@ -151,8 +149,7 @@ def fit_beads(cases):
 
 def fit_usual(cases):
     terms, errors = np.array([case.usual for case in cases]), np.log([case.held_out.error for case in cases])
-    weight = np.array([case.weight for case in cases])
-    found = least_squares(lambda factors: weight * (terms @ factors - errors), np.zeros(terms.shape[1]), loss="soft_l1")
+    found = least_squares(lambda factors: terms @ factors - errors, np.zeros(terms.shape[1]), loss="soft_l1")
     print("USUAL", found.x.round(2))
 
 

@@ -17,7 +17,8 @@ APART = 2.5  # cis contacts are tested from this many times the distant span: ne
 STRETCHED = 2  # times the median contact's length
 MOST_TESTED, FEWEST_TESTED, DECOYS, POOLED = 1_500, 20, 7, 10_000
 # The log of a sound cell's error is linear in `usual_terms`. tests/benchmarks/calibration.py fits these.
-USUAL = (-2.17, 0.01, 0.77, -0.18, 0.52)
+USUAL = (-3.65, -0.5, 0.4, 0.6)
+BLURRING = 0.45  # of the distant span: wider beads predict worse
 
 
 class Prediction(NamedTuple):
@@ -32,7 +33,9 @@ def distant_span(contacts: Contacts) -> int:
 
 
 def is_distant(contacts: Contacts, spans: float = 1) -> np.ndarray:
-    return (contacts.chrom1 != contacts.chrom2) | (abs(contacts.pos2 - contacts.pos1) > spans * distant_span(contacts))
+    """Copies count as one chromosome, or an end of unknown phase would pass for trans to its known neighbour."""
+    chromosome, span = _chromosomes(contacts), abs(contacts.pos2 - contacts.pos1)
+    return (chromosome[contacts.chrom1] != chromosome[contacts.chrom2]) | (span > spans * distant_span(contacts))
 
 
 def distant_density(contacts: Contacts) -> float:
@@ -62,9 +65,8 @@ def usual_error(contacts: Contacts, bins: Bins) -> float:
 
 
 def usual_terms(contacts: Contacts, bins: Bins) -> list[float]:
-    span, unknown = distant_span(contacts), _unknown(contacts).mean()
-    density, spans = distant_density(contacts), (bins.end - bins.start).sum() / span
-    return [1, np.log1p(density), np.log1p((bins.resolution / span) ** 2 / 2), np.log(spans), unknown]
+    width = bins.resolution / distant_span(contacts)
+    return [1, 1 / (1 + distant_density(contacts)), np.log1p((width / BLURRING) ** 2), _unknown(contacts).mean()]
 
 
 def _losses(model: Structure, tested: Contacts, seen: Contacts | None) -> np.ndarray:
@@ -88,10 +90,15 @@ def _credible(contacts: Contacts) -> np.ndarray:
 
 def _tiles(contacts: Contacts) -> np.ndarray:
     """The square of the map that each contact lies in, whichever copies it joins."""
-    side, names = distant_span(contacts), [name for name, _ in split_copies(contacts.names)]
-    first = np.unique(names, return_inverse=True)[1] * (max(each.end for each in contacts.chromosomes) // side + 1)
+    side = distant_span(contacts)
+    first = _chromosomes(contacts) * (max(each.end for each in contacts.chromosomes) // side + 1)
     x, y = first[contacts.chrom1] + contacts.pos1 // side, first[contacts.chrom2] + contacts.pos2 // side
     return pair_keys(np.minimum(x, y), np.maximum(x, y))
+
+
+def _chromosomes(contacts: Contacts) -> np.ndarray:
+    """A number for each chain, which homologues share."""
+    return np.unique([name for name, _ in split_copies(contacts.names)], return_inverse=True)[1]
 
 
 def _links(model: Structure, laid_out: Contacts) -> Links:

@@ -9,8 +9,8 @@ from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
-OF_THE_MODEL = (2.32, 0.25, 0.66, 0.46, 0.97, 0.11)
-OF_A_BEAD = (1.0, 2.16, 0.85, 0.25, 0.17)
+OF_THE_MODEL = (1.45, 0.4, 1.15, 0.065, 0.0)
+OF_A_BEAD = (1.0, 1.81, 0.61, 0.23, 0.13)
 MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
 STRAY = 0.02  # of the mean bead's contacts: a chain with fewer, such as a Y of mismapped reads, is not judged
@@ -24,6 +24,7 @@ class Agreement:
     bins: Bins
     replicates: np.ndarray  # (models - 1, beads): from the selected model to each other one
     halves: np.ndarray  # (2, beads): from it to the fold of each half of the contacts
+    sampling: float  # the mean between those two, over four
     judged: np.ndarray  # the beads of all but stray chains
 
     @classmethod
@@ -37,33 +38,33 @@ class Agreement:
         coarse = max(bins, halves[0].bins, key=lambda each: each.resolution)
         outline = superpose(_blurred(Structure(bins, model), coarse, bins), model, judged)
         placed = [superpose(_blurred(half, coarse, bins), outline, judged) for half in halves]
-        return cls(bins, replicates, np.stack([_squared(half - outline) for half in placed]), judged)
+        sampling = float(_squared(placed[0] - placed[1])[judged].mean() / 4)
+        return cls(bins, replicates, np.stack([_squared(half - outline) for half in placed]), sampling, judged)
 
     @property
     def strays(self) -> list[str]:
         """The chains that are not judged."""
         return np.delete(self.bins.names, self.bins.chain[self.judged]).tolist()
 
-    def error(self, prediction_error: float, false_share: float, unphased: int) -> float:
+    def error(self, prediction_error: float, unphased: int) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
-        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, false_share, unphased)))))
+        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, unphased)))))
 
     def per_bead(self, support: np.ndarray, distant: np.ndarray) -> np.ndarray:
         """Each bead's error over the model's, given its contacts and those of them that are distant."""
         variance = np.dot(OF_A_BEAD, self.bead_terms(support, distant))
         return np.sqrt(variance / variance[self.judged].mean())
 
-    def model_terms(self, prediction_error: float, false_share: float, unphased: int) -> list[float]:
+    def model_terms(self, prediction_error: float, unphased: int) -> list[float]:
         """`unphased` counts the chromosomes whose two copies no phase tells apart."""
-        # One replicate or half may misfold where the model has not.
+        # One replicate or half may misfold where the model has not, and both halves lack the model's detail alike.
         replicate = float(np.median(self.replicates[:, self.judged].mean(axis=1)))
         half = self.halves[:, self.judged].mean(axis=1).min()
         return [
             self._bead_size,
             replicate,
-            half,
-            prediction_error**2,
-            false_share * half,  # false contacts that pass for real mislead both halves alike
+            np.sqrt(half * min(half, self.sampling)),
+            prediction_error,
             unphased * (2 / len(self.bins.names)) ** 2,  # homologues that touch may trade tails in every fold
         ]
 

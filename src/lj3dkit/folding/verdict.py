@@ -46,8 +46,8 @@ def judge_cell(
             misfit = held_out.error / usual_error(folded, halves[0].bins)
             summary |= Summary(prediction_error=held_out.error, misfit=misfit)
         agreement = Agreement.of(ensemble, selected, halves, support)
-        predicted, false_share = held_out.error if held_out else UNTESTED, cleaning.get("false_share") or 0
-        error = summary["expected_error"] = agreement.error(predicted, false_share, len(layout.copies.arbitrary))
+        predicted = held_out.error if held_out else UNTESTED
+        error = summary["expected_error"] = agreement.error(predicted, len(layout.copies.arbitrary))
         distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
         size = radius_of_gyration(ensemble.xyz[selected, agreement.judged])
         uncertainty = agreement.per_bead(support, distant) * error * size
