@@ -14,10 +14,14 @@ KNOWLEDGE = 9  # each end is unknown, on copy 0 or on copy 1
 
 
 def phased_share(laid_out: lj3dkit.Contacts) -> float:
-    """Of the ends on chromosomes with two copies. Those of a single one are all on copy 0, so copy 1 is counted."""
-    phases = np.array([laid_out.phase1, laid_out.phase2])
-    known, unknown = 2 * np.count_nonzero(phases == 1), np.count_nonzero(phases == -1)
+    """Of the ends on chromosomes with two copies."""
+    known, unknown = phased_ends(laid_out), np.count_nonzero(np.array([laid_out.phase1, laid_out.phase2]) == -1)
     return known / (known + unknown) if unknown else 1
+
+
+def phased_ends(laid_out: lj3dkit.Contacts) -> int:
+    """The ends of a chromosome with one copy are all on copy 0, so copy 1 is counted."""
+    return 2 * int(np.count_nonzero(np.array([laid_out.phase1, laid_out.phase2]) == 1))
 
 
 @dataclass(frozen=True, eq=False)

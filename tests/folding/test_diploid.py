@@ -33,6 +33,20 @@ def test_the_copies_and_their_shapes_are_recovered(sex, phased):
     assert lj3dkit.rmsd(result.structure.xyz, truth.xyz) < 0.3
 
 
+def test_too_few_phased_ends_to_vote_leave_the_copies_to_the_folded_start():
+    cell = {"length": "80Mb", "resolution": "200kb", "ploidy": 2, "phased": 0.04}
+    truth, contacts = lj3dkit.simulate(4, depth=12_000, seed=902, **cell)
+
+    def error(resolution, **options):
+        matched = lj3dkit.match_loci(
+            lj3dkit.fold(contacts, resolution=resolution, models=1, **options).structure, truth
+        )
+        return lj3dkit.rmsd(matched.xyz, matched.reference)
+
+    assert error("200kb") < 0.3
+    assert error("4Mb") < error("4Mb", parameters={"imputer.finest": False})
+
+
 def test_the_reported_accuracy_is_that_on_the_truly_unknown_ends():
     known = simulated("female")[1]
     truth = np.array([known.phase1, known.phase2])

@@ -49,6 +49,13 @@ def test_without_trans_contacts_the_result_owns_that_it_may_be_an_average(truths
     assert "average of two homologues" in copies.notes[0]
 
 
+def test_cis_contacts_alone_can_show_one_copy(truths):
+    contacts = drawn(truths["haploid"])
+    copies = decided(contacts[contacts.chrom1 == contacts.chrom2])
+    assert (copies.found["ploidy"], copies.found["decided_by"], copies.found["blend"]) == (1, "contacts", False)
+    assert "cis contacts" in copies.notes[0]
+
+
 def test_what_the_user_says_holds(truths):
     male = drawn(truths["male"])
     assert decided(male, ploidy=1).found == {"ploidy": 1, "decided_by": "user", "blend": False}

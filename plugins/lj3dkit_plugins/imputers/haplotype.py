@@ -42,6 +42,7 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
     phased: float = lj3dkit.parameter(
         0.0, "...if at least this share of ends has a phase to vote with.", least=0, most=1
     )
+    finest: bool = lj3dkit.parameter(False, "The finest level consults its structure, however coarse.")
     evenly: float = lj3dkit.parameter(0.0, "If not, how far short contacts ignore the structure...", least=0, most=1)
     diagonal: lj3dkit.Size = lj3dkit.parameter(20_000_000, "...which fades over this span.")
     sharpening: float = lj3dkit.parameter(0.0, "Reach shrinks by (100 kb / bin size) to this power.", least=0, most=1)
@@ -54,7 +55,8 @@ class HaplotypeShares(lj3dkit.SharesHaplotypes):
         if level.contacts.phase1 is None:
             return level.counts
         tally = self._tally(level)
-        is_blurred = level.bins.resolution > self.coarsest and phased_share(level.contacts) >= self.phased
+        coarsest = max(self.coarsest, self.finest * (level.finest or level.bins.resolution))
+        is_blurred = level.bins.resolution > coarsest and phased_share(level.contacts) >= self.phased
         if level.present is None or is_blurred:
             chance = normalised(tally.prior * tally.votes**1.5)
             chance[chance < self.sure] = 0

@@ -7,7 +7,7 @@ import lj3dkit
 
 # No `run.toml` records the fold that gives the chances, so it must not follow the method's own pace.
 PACE = {"schedule.steps": 100, "schedule.effort": 1.3, "schedule.growth": 1.33, "schedule.sweeps": 500}
-PACE |= {"schedule.round_steps": 0.4}
+PACE |= {"schedule.round_steps": 0.4, "schedule.votes": 0, "imputer.finest": False}
 # Known phases settle the coarse levels by themselves, so those need no folded start. Chances need no true volumes.
 BY_VOTES = {"imputer.phased": 0, "imputer.reach": 2.5, "imputer.sharpening": 0, "imputer.smoothing": 0}
 BY_VOTES |= {"crowding.fewest": 0, "crowding.detection": 0, "schedule.gather": False} | PACE

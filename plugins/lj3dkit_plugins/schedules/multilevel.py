@@ -6,7 +6,7 @@ import numpy as np
 
 import lj3dkit
 from lj3dkit import Model, Problem, Size, parameter
-from lj3dkit_plugins.homologues import phased_share
+from lj3dkit_plugins.homologues import phased_ends, phased_share
 from lj3dkit_plugins.islands import islands, side_by_side
 
 COOLING_STAGES = 6  # points of the trace
@@ -46,7 +46,8 @@ class Multilevel:
     coarsest: Size = parameter(8_000_000, "Bins are doubled while they stay within this...")
     fewest: int = parameter(16, "...and leave this many beads.", least=1)
     resume: Size = parameter(1_000_000, "Coarser levels would blur the copies that a folded start has sorted...")
-    phased: float = parameter(0.03, "...so they are skipped, unless this share of ends has a phase.", least=0, most=1)
+    phased: float = parameter(0.03, "...so they are skipped, unless this share of ends has a phase...", least=0, most=1)
+    votes: float = parameter(0.0, "...and each Mb has this many such ends.", least=0)
     replicas: int = parameter(1, "Replicas per model at the coarsest level.", least=1, most=1000)
     first_bond: float = parameter(4.0, "The longest bond of the start.", least=2, most=50)
     slack: float = parameter(0.05, "The share of crowding at which the start begins to swell.", above=0, most=1)
@@ -98,7 +99,7 @@ class Multilevel:
     ) -> tuple[Model, Problem]:
         """The best model of the finest level, and the problem as that model last met it."""
         levels, skipped = self._levels(problem), 0
-        if problem.starts_folded and problem.follows_structure and phased_share(problem.contacts) < self.phased:
+        if problem.starts_folded and problem.follows_structure and not self._has_votes(problem):
             skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
             levels = levels[skipped:]
         efforts = self.effort ** np.arange(len(levels))[::-1]
@@ -121,6 +122,11 @@ class Multilevel:
             unused = f"The samplers were not used; --set schedule.annealed={skipped + 1} anneals a level with them."
             best = replace(best, notes=(unused,))
         return best, last
+
+    def _has_votes(self, problem: Problem) -> bool:
+        """Whether known phases can settle the coarse levels by themselves."""
+        share, megabases = phased_share(problem.contacts), (problem.bins.end - problem.bins.start).sum() / 1e6
+        return share == 1 or (share >= self.phased and phased_ends(problem.contacts) >= self.votes * megabases)
 
     def _levels(self, problem: Problem) -> list[Problem]:
         levels, beads = [problem], len(problem.bins)
