@@ -3,6 +3,8 @@
 import ast
 import json
 import re
+import subprocess
+import sys
 from dataclasses import fields
 from itertools import product
 from pathlib import Path
@@ -16,7 +18,8 @@ import lj3dkit
 import lj3dkit_plugins
 from lj3dkit.core._kernel import Kernel
 from lj3dkit.folding.recipe import make_recipe
-from lj3dkit.registry import Registry
+from lj3dkit.kinds import KINDS
+from lj3dkit.registry import Registry, _offers, _with_submodules
 from lj3dkit.settings import Settings
 
 REGISTRY = Registry()
@@ -79,7 +82,7 @@ def test_every_combination_folds(imputer, monkeypatch):
 
     monkeypatch.setattr("lj3dkit.core.annealer.Kernel", record)
     monkeypatch.setattr("lj3dkit.pipeline.Registry", lambda files: REGISTRY)  # found once, not hundreds of times
-    monkeypatch.setattr("lj3dkit.folding.build._halves", lambda *_: [])
+    monkeypatch.setattr("lj3dkit.folding.build.split_problem", lambda *_: [])
     quick = {"schedule.start": 0.5, "schedule.cooling": 0.03, "schedule.attempts": 20, "schedule.coldest": 0.01}
     held = [part.name for part in REGISTRY.get("method", "lj3d").thing.add]
     for energy, sampler, selector in product(*map(built_in, ("energy", "sampler", "selector"))):
@@ -248,3 +251,18 @@ def test_odd_moves_are_refused_or_give_a_finite_model(scratch, first, count, ste
     moves = f"Shifts(lambda rng, n: ({first}, {count}, np.full((n, 3), {step})))"
     (scratch / "mine.py").write_text(source("sampler", moves))
     assert is_refused_or_finite(plugins=scratch / "mine.py", sampler="mine")
+
+
+def test_a_built_in_plugin_is_imported_only_when_needed():
+    program = (
+        "import sys; from lj3dkit.registry import Registry; registry = Registry();"
+        "alone = registry.get('energy', 'lj');"
+        "print(*(name for name in sys.modules if name.startswith('lj3dkit_plugins.energies.')));"
+        "assert registry.entries['energy']['lj'] == alone and not registry.problems"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "lj3dkit_plugins.energies.lj\n"
+
+
+def test_every_built_in_plugin_lies_in_the_folder_of_its_kind():
+    found = _offers(_with_submodules(lj3dkit_plugins), "lj3dkit", "")[0]
+    assert {(entry.kind, entry.name) for entry in found} == {(kind, name) for kind in KINDS for name in built_in(kind)}

@@ -4,7 +4,7 @@ import hashlib
 import pkgutil
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from functools import cache
@@ -46,24 +46,46 @@ class _Manager(pluggy.PluginManager):
         return super().parse_hookimpl_opts(plugin, name)
 
 
+class _ByKind(Mapping[str, dict[str, Entry]]):
+    """The entries of each kind, which `load` gives when they are first asked for."""
+
+    def __init__(self, load: Callable[[str], dict[str, Entry]]) -> None:
+        self._load, self.loaded = load, dict[str, dict[str, Entry]]()
+
+    def __getitem__(self, kind: str) -> dict[str, Entry]:
+        return self.loaded[kind] if kind in self.loaded else self.loaded.setdefault(kind, self._load(kind))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(KINDS)
+
+    def __len__(self) -> int:
+        return len(KINDS)
+
+
 class Registry:
-    """Every installed plugin, and those in `files`. A broken installed one is only noted, in `problems`."""
+    """Every installed plugin, and those in `files`. A broken installed one is only noted, in `problems`.
+
+    Importing all of our own takes longer than a small fold, so each waits in the folder of its kind until it is needed.
+    """
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
+        self.entries = _ByKind(self._built_in)
         self.problems: list[str] = []
         self._defaults: dict[str, Part] = {}
         self._contested: dict[tuple[str, str], str] = {}
+        self._own: list[tuple[str, str]] = []  # the package of the built-in plugins, and its version
+        self._found_alone: dict[tuple[str, str], Entry] = {}
         installed = [
             (point.dist.name, point.dist.version, point) for point in entry_points(group="lj3dkit") if point.dist
         ]
         # Our own come first, so that they keep their names whatever else is installed.
         for origin, version, point in sorted(installed, key=lambda found: (found[0] != BUILT_IN, found[0])):
-            try:
-                with _loading(f"plugin {point.name!r} of {origin}"):
+            with self._noting(f"plugin {point.name!r} of {origin}"):
+                if origin == BUILT_IN:
+                    self._own.append((point.module, version))
+                    self.collect([import_module(f"{point.module}.defaults")], origin, version)
+                else:
                     self.collect(_with_submodules(point.load()), origin, version)
-            except PluginError as error:
-                self.problems.append(str(error))
         for path in dict.fromkeys(Path(file).expanduser().resolve() for file in files):
             if not path.is_file():
                 raise InputError(f"the plugin file {path} {'is a folder' if path.is_dir() else 'does not exist'}")
@@ -75,32 +97,25 @@ class Registry:
 
     def collect(self, plugins: Iterable[object], origin: str, version: str) -> list[Entry]:
         """Call the hooks of `plugins`, and keep all that they offer, or nothing if any of it is faulty."""
-        manager, offered = _Manager("lj3dkit"), []
-        manager.add_hookspecs(hookspecs)
-        for plugin in plugins:
-            manager.register(plugin)
-        hooks = [name for name in vars(hookspecs) if name.startswith("register_")]
-        refuse_unknown("hook", vars(manager.hook), hooks)
-        for kind, about in KINDS.items():
-            getattr(manager.hook, about.hook)(
-                register=lambda name, thing, kind=kind: offered.append(Entry(kind, name, thing, origin, version))
-            )
-        entries = {kind: dict(named) for kind, named in self.entries.items()}
+        offered, defaults = _offers(plugins, origin, version)
+        entries = {entry.kind: dict(self.entries[entry.kind]) for entry in offered}
         for entry in offered:
-            check_entry(entry)
             holder = entries[entry.kind].setdefault(entry.name, entry)
             if holder is not entry:
                 clash = f"the {entry.kind} name {entry.name!r} is already in use by {holder.origin}"
                 if holder.origin != BUILT_IN:
                     self._contested[entry.kind, entry.name] = f"{origin}: {clash}; uninstall or rename one of them"
                 raise PluginError(f"{clash}; choose another")
-        manager.hook.register_defaults(register=self._defaults.setdefault)
-        self.entries = entries
+        self._defaults = defaults | self._defaults
+        self.entries.loaded |= entries
         return offered
 
     def get(self, kind: str, name: str) -> Entry:
         if (kind, name) in self._contested:
             raise PluginError(self._contested[kind, name])
+        is_waiting = kind not in self.entries.loaded
+        if is_waiting and (entry := self._found_alone.get((kind, name)) or self._built_in(kind, name).get(name)):
+            return self._found_alone.setdefault((kind, name), entry)
         if name not in self.entries[kind]:
             raise self.missing(kind, name, self.entries[kind])
         return self.entries[kind][name]
@@ -134,6 +149,22 @@ class Registry:
         message = str(unknown(what, name, known))
         return InputError("\n".join([message, *(f"Not loaded: {problem}" for problem in self.problems)]))
 
+    def _built_in(self, kind: str, only: str | None = None) -> dict[str, Entry]:
+        """From the folder of `kind`, or `only` from its module of that name."""
+        for package, version in self._own:
+            with self._noting(f"the {KINDS[kind].plural} of {BUILT_IN}"):
+                modules = _with_submodules(import_module(f"{package}.{KINDS[kind].plural}"), only)
+                return {entry.name: entry for entry in _offers(modules, BUILT_IN, version)[0]}
+        return {}
+
+    @contextmanager
+    def _noting(self, owner: str) -> Iterator[None]:
+        try:
+            with _loading(owner):
+                yield
+        except PluginError as error:
+            self.problems += [str(error)] * (str(error) not in self.problems)
+
 
 installed = cache(Registry)
 
@@ -142,6 +173,23 @@ def registry_with(plugins: Iterable[str | Path] | str | Path | None) -> Registry
     """Plugin files are run afresh, lest one keep state and make a result depend on those before it."""
     files = [plugins] if isinstance(plugins, str | Path) else list(plugins or ())
     return Registry(files) if files else installed()
+
+
+def _offers(plugins: Iterable[object], origin: str, version: str) -> tuple[list[Entry], dict[str, Part]]:
+    """What the hooks of `plugins` register: entries, and the default part of some roles."""
+    manager, offered, defaults = _Manager("lj3dkit"), [], dict[str, Part]()
+    manager.add_hookspecs(hookspecs)
+    for plugin in plugins:
+        manager.register(plugin)
+    refuse_unknown("hook", vars(manager.hook), [name for name in vars(hookspecs) if name.startswith("register_")])
+    for kind, about in KINDS.items():
+        getattr(manager.hook, about.hook)(
+            register=lambda name, thing, kind=kind: offered.append(Entry(kind, name, thing, origin, version))
+        )
+    for entry in offered:
+        check_entry(entry)
+    manager.hook.register_defaults(register=defaults.setdefault)
+    return offered, defaults
 
 
 @contextmanager
@@ -184,11 +232,11 @@ def _check_method(method: Any, what: str) -> None:
             raise PluginError(f"{what}: `{name}` must be a positive whole number, not {value!r}")
 
 
-def _with_submodules(plugin: Any) -> list[object]:
+def _with_submodules(plugin: Any, only: str | None = None) -> list[object]:
     """An entry point that names a package stands for every public module in it."""
     found = [plugin]
     for module in pkgutil.iter_modules(getattr(plugin, "__path__", [])):
-        if not module.name.startswith("_"):
+        if not module.name.startswith("_") and only in (None, module.name):
             found += _with_submodules(import_module(f"{plugin.__name__}.{module.name}"))
     return found
 
