@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lj3dkit import Bins, Chromosome, InputError, Pairs
+from lj3dkit._repeats import add_repeats
 from lj3dkit.sizes import format_size, parse_size
 
 
@@ -44,3 +45,12 @@ def test_summed_pairs_count_each_unordered_pair(rows):
     pairs = Pairs.summed(*np.array(rows).T, np.ones(len(rows)))
     counted = Counter(tuple(sorted(row)) for row in rows if row[0] != row[1])
     assert dict(zip(zip(pairs.first, pairs.second, strict=True), pairs.weight, strict=True)) == counted
+
+
+@given(st.lists(st.tuples(st.integers(3, 9), st.integers(0, 5), st.floats(0, 1e6))), st.booleans())
+def test_repeats_add_up_in_the_order_given_and_come_out_sorted(rows, is_sorted):
+    rows, expected = sorted(rows) if is_sorted else rows, Counter()
+    for first, second, weight in rows:
+        expected[first, second] += weight
+    first, second, weight = add_repeats(*np.reshape(rows, (-1, 3)).T)
+    assert [*zip(zip(first, second, strict=True), weight, strict=True)] == sorted(expected.items())

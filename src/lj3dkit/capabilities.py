@@ -135,5 +135,5 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
 
 def can(plugin: Any, capability: type) -> bool:
     """Whether a plugin, or its class, declares `capability`. A parameter of the same name declares nothing."""
-    member = isinstance(plugin, capability) and getattr(plugin, CAPABILITIES[capability][1])
+    member = getattr(plugin, CAPABILITIES[capability][1], None)
     return member is True or callable(member)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from lj3dkit._repeats import add_repeats
 from lj3dkit.genome import Bins, Chromosome
 
 ROWS_AT_ONCE = 1 << 20
@@ -20,20 +21,6 @@ def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def key_ends(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The two numbers of each of `pair_keys`."""
     return (keys >> 32).astype(np.int32), keys.astype(np.int32)
-
-
-def add_repeats(first: np.ndarray, second: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pair of numbers once and in order, with its weights added up."""
-    key = pair_keys(first, second)
-    if not (key[1:] <= key[:-1]).any():
-        return *key_ends(key), weight
-    top, width = int(first.min()), int(second.max()) + 1
-    if (int(first.max()) + 1 - top) * width > 2 * len(key):
-        key, slot = np.unique(key, return_inverse=True)
-        return *key_ends(key), np.bincount(slot, weight)
-    slot = (first.astype(np.int64) - top) * width + second  # a band of a dense map needs no sorting
-    used = np.flatnonzero(np.bincount(slot))
-    return (used // width + top).astype(np.int32), (used % width).astype(np.int32), np.bincount(slot, weight)[used]
 
 
 def _row_slices(rows: int) -> list[slice]:
@@ -54,9 +41,7 @@ class Pairs:
         """Pairs from any list: the ends are ordered, repeats add up, and a bead paired with itself is dropped."""
         if len(first) > 2 * ROWS_AT_ONCE:  # sorting a dense map whole would take several times its memory
             return cls.joined(cls.summed(first[part], second[part], weight[part]) for part in _row_slices(len(first)))
-        apart = first != second
-        first, second = np.minimum(first, second)[apart], np.maximum(first, second)[apart]
-        return cls(*add_repeats(first, second, np.asarray(weight, np.float64)[apart]))
+        return cls(*add_repeats(first, second, weight, unordered=True))
 
     @classmethod
     def joined(cls, parts: Iterable["Pairs"]) -> "Pairs":
@@ -137,6 +122,8 @@ class Contacts:
 
     def __getitem__(self, chosen: np.ndarray | slice) -> "Contacts":
         columns = ("chrom1", "pos1", "chrom2", "pos2", "count", "phase1", "phase2", "weight")
+        if isinstance(chosen, np.ndarray) and chosen.dtype == bool and len(chosen) == len(self) <= ROWS_AT_ONCE:
+            chosen = np.flatnonzero(chosen)  # or every column would search the mask again
         return replace(self, **{name: rows[chosen] for name in columns if (rows := getattr(self, name)) is not None})
 
     @property

@@ -38,8 +38,9 @@ def find_junctions(contacts: Contacts, span: int) -> list[Junction]:
     origin, is_cis = edges[:-1] + reach - first, contacts.chrom1 == contacts.chrom2
     x, y = origin[contacts.chrom1] + contacts.pos1 // step, origin[contacts.chrom2] + contacts.pos2 // step
     mapped = np.bincount(np.append(x, y), minlength=edges[-1]) > 0
-    near = is_cis & (y > x) & (y - x < 2 * reach)
-    crossing = np.array([_crossing(x[near], y[near], weight[near], each, len(mapped)) for each in REACHES])
+    rows = np.flatnonzero(is_cis & (y > x) & (y - x < 2 * reach))
+    near = x[rows], y[rows], weight[rows]
+    crossing = np.array([_crossing(*near, each, len(mapped)) for each in REACHES])
     inside = _inside(mapped)
     usual = crossing[:, inside].sum(axis=1) / max(inside.sum(), 1)
     if is_cis.all() or not usual.all() or usual[-1] < FEWEST_USUAL:

@@ -12,16 +12,26 @@ def centre(xyz: np.ndarray) -> np.ndarray:
 
 def radius_of_gyration(xyz: np.ndarray) -> float:
     """The root mean square distance of the points from their centre."""
-    offsets = np.asarray(xyz, np.float64) - centre(xyz)
-    return float(np.sqrt(np.einsum("ij,ij->", offsets, offsets) / len(offsets)))
+    return _size(np.asarray(xyz, np.float64) - centre(xyz))
 
 
 def normalised(xyz: np.ndarray) -> np.ndarray:
     """Centred, with a radius of gyration of 1. Points that all coincide stay at the origin."""
+    return _framed(xyz)[0]
+
+
+def _framed(xyz: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+    """Normalised, with the centre and the radius of gyration that it had."""
     xyz = np.asarray(xyz, np.float64)
     if not np.isfinite(xyz).all():
         raise InputError("structures can only be compared on finite coordinates; remove the beads that have none")
-    return (xyz - centre(xyz)) / (radius_of_gyration(xyz) or 1.0)
+    offsets = xyz - (middle := centre(xyz))
+    size = _size(offsets)
+    return offsets / (size or 1.0), middle, size
+
+
+def _size(offsets: np.ndarray) -> float:
+    return float(np.sqrt(np.einsum("ij,ij->", offsets, offsets) / len(offsets)))
 
 
 def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice | None = None) -> np.ndarray:
@@ -30,11 +40,10 @@ def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice
     Rows correspond. `fit_on` picks the rows of both that decide the fit; every row of `mobile` is moved.
     """
     rows = slice(None) if fit_on is None else fit_on
-    mobile, target = np.asarray(mobile, np.float64), np.asarray(target, np.float64)[rows]
-    fitted = mobile[rows]
-    left, _, right = np.linalg.svd(normalised(fitted).T @ normalised(target))
-    scale = radius_of_gyration(target) / (radius_of_gyration(fitted) or 1.0)
-    return (mobile - centre(fitted)) @ (scale * left @ right) + centre(target)
+    mobile = np.asarray(mobile, np.float64)
+    (moved, start, size), (fixed, end, wanted) = _framed(mobile[rows]), _framed(np.asarray(target)[rows])
+    left, _, right = np.linalg.svd(moved.T @ fixed)
+    return (mobile - start) @ (wanted / (size or 1.0) * left @ right) + end
 
 
 def is_mirrored(a: np.ndarray, b: np.ndarray) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit.contacts import Contacts, Source, add_repeats
+from lj3dkit._repeats import add_repeats
+from lj3dkit.contacts import Contacts, Source
 from lj3dkit.errors import InputError
 from lj3dkit.genome import Bins, Chromosome
 from lj3dkit.result import Result
