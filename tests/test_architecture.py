@@ -20,7 +20,7 @@ def parsed(package):
 HOST = parsed(lj3dkit)
 MODULES = HOST | parsed(lj3dkit_plugins)
 # Plain words that a plugin has as its name, and that the host uses in their own sense: a column, an option, a role.
-WORDS = {"none", "balance", "energy", "rmsd", "fish", "random-walk", "chain", "chains", "duplicates"}
+WORDS = {"none", "balance", "energy", "rmsd", "fish", "random-walk", "chain", "chains", "duplicates", "structure"}
 WORDS |= {"pairs", "hickit", "dip-c", "ncc", "two-column", "positions"}  # of files that are written, or structures
 WORDS |= {"radial"}  # a score's column in `bench`
 

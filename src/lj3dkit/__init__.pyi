@@ -5,6 +5,7 @@ from . import study as study
 from .analysis.comparison import compare as compare
 from .analysis.comparison import match_loci as match_loci
 from .analysis.comparison import relabelled as relabelled
+from .analysis.comparison import resampled as resampled
 from .analysis.comparison import superposed as superposed
 from .analysis.copy_labels import match_copies as match_copies
 from .analysis.copy_labels import paired_chains as paired_chains
@@ -51,6 +52,7 @@ from .capabilities import NeedsTrans as NeedsTrans
 from .capabilities import OptimisesOnly as OptimisesOnly
 from .capabilities import PerChain as PerChain
 from .capabilities import Quick as Quick
+from .capabilities import Resumes as Resumes
 from .capabilities import SharesHaplotypes as SharesHaplotypes
 from .capabilities import TellsTypes as TellsTypes
 from .capabilities import UsesStructure as UsesStructure

@@ -67,6 +67,14 @@ class Folded(Protocol):
 
 
 @runtime_checkable
+class Resumes(Protocol):
+    """A start whose shape is not of this run's making. It is brought to the size that suits the energy."""
+
+    def resumption(self, level: Level) -> tuple[int, str]:
+        """The bead size down to which that shape holds, and a note on where it comes from."""
+
+
+@runtime_checkable
 class LeavesOut(Protocol):
     def unused_roles(self) -> tuple[str, ...]:
         """Which of `start` and `sampler` a schedule has no use for. To ask for such a part is an error."""
@@ -123,6 +131,7 @@ CAPABILITIES: dict[type, tuple[str, str]] = {
     Condenses: ("imputer", "condensed"),
     OptimisesOnly: ("sampler", "optimises_only"),
     Folded: ("start", "is_folded"),
+    Resumes: ("start", "resumption"),
     LeavesOut: ("schedule", "unused_roles"),
     Guided: ("schedule", "follows_guide"),
     PerChain: ("feature", "is_per_chain"),

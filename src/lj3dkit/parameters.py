@@ -104,8 +104,13 @@ def _convert(value: Any, kind: Any, item: Field, owner: str) -> Any:
     return converted
 
 
+def meant_file(path: str) -> str:
+    """A result folder stands for its archive."""
+    return archive if os.path.isfile(archive := os.path.join(path, "ensemble.npz")) else path
+
+
 def _existing(name: str) -> str:
-    path = os.path.abspath(os.path.expanduser(name))
+    path = meant_file(os.path.abspath(os.path.expanduser(name)))
     if not os.path.isfile(path):
         raise ValueError("there is no such file")
     return path

@@ -16,13 +16,14 @@ from lj3dkit.folding.layout import lay_out
 from lj3dkit.folding.read import Reading, read
 from lj3dkit.folding.recipe import check_settings
 from lj3dkit.folding.select import select
+from lj3dkit.folding.snapshots import watch_again
 from lj3dkit.io.results import check_destination
 from lj3dkit.io.stored_paths import public_summary
 from lj3dkit.io.tracks import load_track
 from lj3dkit.parameters import whole_number
 from lj3dkit.registry import Registry
 from lj3dkit.result import Result
-from lj3dkit.saving import chosen_outputs, save
+from lj3dkit.saving import TRAJECTORY, chosen_outputs, save
 from lj3dkit.settings import make_settings
 from lj3dkit.summary import Summary
 
@@ -51,13 +52,18 @@ def fold(
         check_destination(output, overwrite, [contacts, options.get("config"), track, named])
     registry = Registry(settings.plugins)
     check_settings(settings, registry)
-    result = run(read(contacts, settings, registry), track, threads, progress)
+    reading = read(contacts, settings, registry)
+    if output is not None:  # only now is it known which parameters are files
+        check_destination(output, overwrite, [[part.values for part in reading.recipe.components]])
+    result = run(reading, track, threads, progress, TRAJECTORY in outputs)
     if output is not None:
         save(result, output, write=outputs, overwrite=overwrite)
     return result
 
 
-def run(reading: Reading, track: str | Path | None = None, threads: int = 1, progress: bool = False) -> Result:
+def run(
+    reading: Reading, track: str | Path | None = None, threads: int = 1, progress: bool = False, snapshots: bool = False
+) -> Result:
     """The stages between reading and writing."""
     recipe = reading.recipe
     if values := track and load_track(track):  # a faulty track should not cost a fold
@@ -79,6 +85,9 @@ def run(reading: Reading, track: str | Path | None = None, threads: int = 1, pro
     result = Result(
         assessed.ensemble, selected, assessed.contacts, course.trace, summary, settings, assessed.haplotypes
     )
+    if snapshots:
+        trajectory = watch_again(built.problem, selected, result.structure, layout.copies.arbitrary)
+        result = replace(result, trajectory=trajectory)
     return replace(result, trace_terms=course.trace_terms, summary=public_summary(result))
 
 

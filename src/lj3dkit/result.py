@@ -20,6 +20,14 @@ class Haplotypes(NamedTuple):
     chances: np.ndarray  # per contact, of the states 00, 01, 10 and 11
 
 
+class Trajectory(NamedTuple):
+    """Snapshots of the selected model's fold. The last is the model."""
+
+    xyz: np.ndarray  # float32, (frames, beads, 3), on the result's beads and in its unit
+    resolution: np.ndarray  # at which each frame was folded
+    energies: dict[str, np.ndarray]  # by term, for each frame; NaN where a term was not in force
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """What a result folder holds."""
@@ -32,6 +40,7 @@ class Result:
     settings: dict[str, Any]  # run.toml
     haplotypes: Haplotypes | None = None  # if they were inferred; on disk only as haplotypes.pairs.gz
     trace_terms: dict[str, np.ndarray] = field(default_factory=dict)  # each term's energy in each row of `trace`
+    trajectory: Trajectory | None = None  # if `write` asked for it; on disk only as trajectory.dcd and .csv
 
     def __post_init__(self) -> None:
         """The summary is what is stored, so the models take from it what is known of their copies."""

@@ -11,7 +11,7 @@ from lj3dkit.parameters import refuse_unknown
 from lj3dkit.result import Result
 
 OUTPUTS = (*FORMATS, "report")
-HAPLOTYPES = "haplotypes"  # only written when asked for
+HAPLOTYPES, TRAJECTORY = "haplotypes", "trajectory"  # only written when asked for
 
 
 def save(
@@ -22,7 +22,7 @@ def save(
     overwrite: bool = False,
     cell: str | None = None,
 ) -> None:
-    """Write a result folder. `write` picks among cif, pdb, 3dg, report and haplotypes; a note says what is left out."""
+    """Write a result folder. `write` picks among cif, pdb, 3dg, report, haplotypes and trajectory."""
     outputs = chosen_outputs(write)
     check_destination(output, overwrite, [result.settings])
     result = as_stored(result)  # the pages too need no more of a large map
@@ -33,10 +33,14 @@ def save(
         elif HAPLOTYPES in outputs and result.haplotypes is not None:
             contacts, chances = result.haplotypes
             write_pairs(contacts, scratch / "haplotypes.pairs.gz", phase_probabilities=chances)
+        if TRAJECTORY in outputs and result.trajectory is None:
+            result.summary["notes"].append("The trajectory was left out: `fold` records one only if `write` asks.")
         if outputs - {"3dg", HAPLOTYPES}:
             from lj3dkit import report
 
             report.write_viewer_scripts(result, scratch)
+            if TRAJECTORY in outputs and result.trajectory is not None:
+                report.write_trajectory(result.trajectory, result.structure, scratch)
             if "report" in outputs:
                 report.write_report(result, scratch, cell=cell)  # its name in a batch
 
@@ -44,5 +48,5 @@ def save(
 def chosen_outputs(write: str | Iterable[str] | None) -> set[str]:
     names = OUTPUTS if write is None else write.split(",") if isinstance(write, str) else write
     outputs = {str(name).strip().lower() for name in names} - {""}
-    refuse_unknown("output", outputs, (*OUTPUTS, HAPLOTYPES, "none"))
-    return outputs - {"none"}
+    refuse_unknown("output", outputs, (*OUTPUTS, HAPLOTYPES, TRAJECTORY, "none"))
+    return outputs - {"none"} | ({"cif"} if TRAJECTORY in outputs else set())  # the frames move the atoms of that

@@ -58,6 +58,8 @@ class Gradient:
         levels, most = [problem], max(self.coarsest, self.coarsening * self.per_chain * len(problem.bins.names))
         while self.start == "coarse" and len(problem.bins) / self.coarsening ** (len(levels) - 1) > most:
             levels.insert(0, problem.at(self.coarsening * levels[0].bins.resolution))
+        if resumption := problem.resumption:
+            return [level for level in levels[:-1] if level.bins.resolution <= resumption[0]] + levels[-1:]
         return levels
 
     def _start(self, problem: Problem, rng: np.random.Generator) -> np.ndarray:

@@ -101,7 +101,9 @@ class Multilevel:
         levels, skipped = self._levels(problem), 0
         if problem.starts_folded and problem.follows_structure and not self._has_votes(problem):
             skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
-            levels = levels[skipped:]
+        if resumption := problem.resumption:
+            skipped = max(skipped, sum(level.bins.resolution > resumption[0] for level in levels[:-1]))
+        levels, annealed = levels[skipped:], 0 if resumption else self.annealed
         efforts = self.effort ** np.arange(len(levels))[::-1]
         shares = efforts * 2.0 ** np.arange(len(levels))
         models = [self._begin(levels[0], rng) for _ in range(self.replicas)]
@@ -110,7 +112,7 @@ class Multilevel:
             if depth:
                 models = models[: max(1, len(models) // 2)]
                 models = [replace(m, bins=bins, xyz=lj3dkit.refined(m.bins, m.xyz, bins, self.growth)) for m in models]
-            folds = [self._fold(level, model, skipped + depth < self.annealed, steps, rng) for model in models]
+            folds = [self._fold(level, model, skipped + depth < annealed, steps, rng) for model in models]
             for _ in range(self.rounds - 1 if problem.follows_structure else 0):
                 folds = [self._fold(level, model, False, round(self.round_steps * steps), rng) for model, _ in folds]
             if len(folds) > 1:
@@ -118,7 +120,7 @@ class Multilevel:
             models = [model for model, _ in folds]
             advance(shares[depth] / shares.sum())
         best, last = folds[0]
-        if 0 < self.annealed <= skipped and self.steps and not best.notes and _has_own_samplers(problem):
+        if 0 < annealed <= skipped and self.steps and not best.notes and _has_own_samplers(problem):
             unused = f"The samplers were not used; --set schedule.annealed={skipped + 1} anneals a level with them."
             best = replace(best, notes=(unused,))
         return best, last

@@ -11,7 +11,7 @@ from lj3dkit.analysis.loci import chains_named, covered, nothing_shared
 from lj3dkit.analysis.superposition import is_mirrored, rmsd, superpose
 from lj3dkit.analysis.tmscore import FEWEST_BEADS, PAIR_BEADS, tm_scores_by_hand
 from lj3dkit.errors import InputError
-from lj3dkit.genome import name_key
+from lj3dkit.genome import Bins, name_key
 from lj3dkit.structure import Structure
 
 
@@ -59,6 +59,21 @@ def _on_fitting_copies(
     other = structure.locate(partner[chain], position)
     swaps = fitting_swaps(xyz, other, target, group[chain])
     return np.where(np.isin(group[chain], swaps)[:, None], other, xyz), tuple(list(pairs)[each] for each in swaps)
+
+
+def resampled(structure: Structure, bins: Bins) -> np.ndarray:
+    """The points of other beads in `structure`: NaN past its chains' ends, and for a second copy of its only one."""
+    xyz, taken = np.full((len(bins), 3), np.nan), set[int]()
+    for name, beads in zip(bins.names, bins.slices, strict=True):
+        for chain in set(chains_named(name, bins.names, structure.bins)[:1]) - taken:
+            own = structure.bins.slices[chain]
+            first, last = structure.bins.start[own][0], structure.bins.end[own][-1]
+            inside = (bins.end[beads] > first) & (bins.start[beads] < last)
+            xyz[beads][inside] = structure.locate(np.full(inside.sum(), chain), bins.centre[beads][inside])
+            taken.add(chain)
+    if np.isnan(xyz).all():
+        raise nothing_shared("the contacts", bins.names, structure.bins)
+    return xyz
 
 
 def relabelled(structure: Structure, reference: Structure) -> Structure:

@@ -46,6 +46,13 @@ def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice
     return (mobile - start) @ (wanted / (size or 1.0) * left @ right) + end
 
 
+def turned_onto(mobile: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """`mobile` moved and turned to fit `target`, with its own size and hand."""
+    left, _, right = np.linalg.svd(normalised(mobile).T @ normalised(target))
+    left[:, -1] *= np.sign(np.linalg.det(left @ right))
+    return (mobile - centre(mobile)) @ left @ right + centre(target)
+
+
 def is_mirrored(a: np.ndarray, b: np.ndarray) -> bool:
     """Whether the mirror image of `a` fits `b` better than `a` does. A flat structure is its own mirror image."""
     covariance = normalised(a).T @ normalised(b) / len(a)

@@ -20,7 +20,7 @@ from lj3dkit.errors import DiskFull
 from lj3dkit.folding.read import Reading
 from lj3dkit.io.text import existing_file
 from lj3dkit.jobs import Fingerprint, Record, checked_settings, new_scratch, reason
-from lj3dkit.pipeline import chosen_outputs, read, run
+from lj3dkit.pipeline import TRAJECTORY, chosen_outputs, read, run
 from lj3dkit.registry import Registry, installed, registry_with
 from lj3dkit.settings import Settings
 from lj3dkit.summary import findings_in_words
@@ -96,7 +96,7 @@ def process_cell(plan: Plan, private: Path, threads: int, cell: CellInput) -> Ou
         reading = read_cell(plan, cell)
         row = depth(reading.contacts) | cycle_shares(reading.contacts) | {"batch_ploidy": plan.ploidy}
         plan.check_depth(row["contacts"], row["bases"])
-        result = run(reading, plan.track, threads)
+        result = run(reading, plan.track, threads, snapshots=TRAJECTORY in plan.outputs)
         if plan.ploidy and result.summary["copies"].get("decided_by") == "user":
             result.summary["copies"]["decided_by"] = "batch"
         if cell.fingerprint() != source:

@@ -28,7 +28,9 @@ _OPTIONS = (
     click.option("--set", "parameters", metavar="PART.NAME=VALUE", multiple=True, help="Such as energy.n=2."),
     click.option("--config", metavar="run.toml", help="Take settings from a file; options override it."),
     click.option("--plugin", "plugins", metavar="FILE.py", multiple=True, help="Load plugins from a file."),
-    click.option("--write", metavar="LIST", help="Of cif,pdb,3dg,report,haplotypes.  [default: the first four]"),
+    click.option(
+        "--write", metavar="LIST", help="Of cif,pdb,3dg,report,haplotypes,trajectory.  [default: the first four]"
+    ),
     click.option("--track", metavar="FILE", help="A bigWig or bedGraph to colour the report and the B-factors by."),
 )
 

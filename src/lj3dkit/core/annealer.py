@@ -32,6 +32,7 @@ class Annealer:
         rng: np.random.Generator,
         checkpoint: Callable[[], None],
         bound: int = BOUND,
+        watch: Callable[[np.ndarray], None] | None = None,
     ) -> None:
         bound = min(bound, BOUND)
         sites = np.clip(np.rint(xyz), -bound, bound)
@@ -39,6 +40,7 @@ class Annealer:
             sites = _settle(tables.violations(), bins, sites, rng, checkpoint, bound)
         self.kernel = Kernel(tables, bins, sites, kernel_seed(rng), bound)
         self._proposers, self._rng, self._checkpoint, self._tables = proposers, rng, checkpoint, tables
+        self._watch = watch
         self._attempts = [max(1, round(proposer.share * len(bins))) for proposer in proposers.values()]
         work = 10 + 2 * tables.pair_count / len(bins) + (len(bins) / 4 if tables.soft.any() else 0)
         self._sweeps_per_call = max(1, int(WORK_PER_CALL / (work * sum(self._attempts))))
@@ -58,6 +60,8 @@ class Annealer:
                 list(self._proposers.values()), self._attempts, part, sample, max(-1, quota - accepted)
             )
             attempted, accepted = attempted + made, accepted + kept
+            if self._watch:
+                self._watch(self.positions())
         return attempted, accepted
 
     def energy(self) -> float:

@@ -46,8 +46,13 @@ def pair_rows(beads: int, at_once: int) -> Iterator[Pairs]:
 class Landscape:
     """The energy and gradient of an objective, for one thread. `checkpoint` raises to stop the run."""
 
-    def __init__(self, objective: Objective, checkpoint: Callable[[], None] = lambda: None) -> None:
-        self._objective, self._checkpoint = smoothed(objective), checkpoint
+    def __init__(
+        self,
+        objective: Objective,
+        checkpoint: Callable[[], None] = lambda: None,
+        watch: Callable[[np.ndarray], None] | None = None,
+    ) -> None:
+        self._objective, self._checkpoint, self._watch = smoothed(objective), checkpoint, watch
         shapes = [self._objective.between_all, *(term.shape for term in self._objective.typed if term.strength.any())]
         self._reach = max(reach(np.abs(shape(DISTANCES)) > NEGLIGIBLE) for shape in shapes)
         self._neighbours: tuple[np.ndarray, Pairs] | None = None  # where the beads were, and the pairs near then
@@ -55,6 +60,8 @@ class Landscape:
     def __call__(self, xyz: np.ndarray) -> tuple[float, np.ndarray]:
         if not np.abs(xyz).max() < FURTHEST:
             raise InputError("the energy has no minimum: it drives the beads apart without end; check its sign")
+        if self._watch:
+            self._watch(xyz)
         points = np.vstack([xyz, np.zeros(3)])
         energy, gradient = 0.0, np.zeros_like(points)
         for term in self._terms(xyz):

@@ -25,7 +25,7 @@ def account(problem: Problem, model: Model) -> Account:
     if ends_on_step and math.isclose(trace["energy"][-1], model.energy):
         energies = {name: float(column[-1]) for name, column in columns.items() if not np.isnan(column[-1])}
     elif len(names := problem.term_names) == 1:  # a dense map is not summed again
-        energies = {names[0]: model.energy}
+        energies, columns = {names[0]: model.energy}, columns or {names[0]: trace["energy"].copy()}
     else:
         xyz = model.xyz / (model.guidance.length if model.guidance else 1)
         last = problem.given(xyz)

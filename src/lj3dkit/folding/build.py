@@ -44,7 +44,9 @@ def build(layout: Layout, recipe: Recipe, threads: int, progress: bool) -> Built
     problem = replace(problem, recipe=recipe)  # nothing that depends on the recipe has been made yet
     _ = problem.unit  # a faulty one should not cost the fold
     try_selector(recipe, bins, count)
-    halves = split_problem(problem, seed) if count > 1 and not recipe.method.consensus else []
+    start_notes = resumption[1:] if (resumption := problem.resumption) else ()
+    afresh = replace(problem, recipe=recipe.afresh())
+    halves = split_problem(afresh, seed) if count > 1 and not recipe.method.consensus else []
     problems = [problem] * count + halves
     models = solve_all(problems, np.random.SeedSequence(seed).spawn(len(problems)), threads, progress)
     models = [_in_own_lengths(model) for model in models]
@@ -56,7 +58,7 @@ def build(layout: Layout, recipe: Recipe, threads: int, progress: bool) -> Built
     schedule_notes = dict.fromkeys(note for model in models[:count] for note in model.notes)
     folded = zip(models[count:], halves, halves[::-1], strict=True)
     tests = [Half(Structure(model.bins, model.xyz), own.contacts, other.contacts) for model, own, other in folded]
-    return Built(problem, models[:count], tests, (*resolution_notes, *scan_notes, *schedule_notes))
+    return Built(problem, models[:count], tests, (*resolution_notes, *scan_notes, *start_notes, *schedule_notes))
 
 
 def _in_own_lengths(model: Model) -> Model:

@@ -16,6 +16,7 @@ from lj3dkit.capabilities import (
     Folded,
     HasFigures,
     HasUnit,
+    Resumes,
     SharesHaplotypes,
     UsesStructure,
     can,
@@ -36,6 +37,7 @@ from lj3dkit.errors import InputError, PluginError, blame
 from lj3dkit.folding.guidance import Guidance, Well, match, rescaled, wells_of
 from lj3dkit.folding.named_terms import NamedTerm, energies_of, objective_of, terms_of
 from lj3dkit.folding.recipe import Component, Recipe
+from lj3dkit.folding.sizing import at_best_size
 from lj3dkit.folding.trace import Row, Step
 from lj3dkit.genome import Bins
 from lj3dkit.memo import Memo
@@ -86,6 +88,7 @@ class Problem:
     guidance: Guidance | None = None
     _unbroken: np.ndarray | None = None  # per pair of the level, whether the energy is given it
     _slope: float | None = None
+    _watch: Callable[["Problem", np.ndarray], None] | None = None
 
     def __post_init__(self) -> None:
         self._shared(("bins", self.bins.resolution), lambda: self.bins)
@@ -103,6 +106,10 @@ class Problem:
     def softened(self, slope: float) -> "Problem":
         """The same, but `relax` and `lattice` meet no force above `slope` at a wall, a steep core or a jump."""
         return replace(self, _slope=slope) if self.is_rough else self
+
+    def watched(self, watch: Callable[["Problem", np.ndarray], None]) -> "Problem":
+        """The same, but its optimisers show `watch` their points as they go."""
+        return replace(self, _watch=watch)
 
     @property
     def guide(self) -> "Problem | None":
@@ -224,6 +231,16 @@ class Problem:
         return can(self._needed("start")[0].plugin, Folded)
 
     @property
+    def resumption(self) -> tuple[int, str] | None:
+        """If the start is a structure from elsewhere, the bead size down to which it holds, and a note."""
+        if not (starts := [part for part in self.recipe.all("start") if can(part.plugin, Resumes)]):
+            return None
+        level = self.unimputed
+        with blame(starts[0].owner):
+            resolution, note = self._kept("resumption", lambda: starts[0].plugin.resumption(level))
+            return int(resolution), str(note)
+
+    @property
     def is_constrained(self) -> bool:
         return any(can(part.plugin, Constraint) for part in self.recipe.components)
 
@@ -232,7 +249,12 @@ class Problem:
         start, level = self._needed("start")[0], self.level
         with blame(start.owner):
             xyz = checked_points(start.plugin.place(level, bond, rng), len(self.bins))
-        return turned_to_fit(xyz, self.objective.curves)
+        if can(start.plugin, Resumes):
+            xyz = at_best_size(xyz, (objective_of([named], self.bins) for named in self.given(xyz)._terms))
+        xyz = turned_to_fit(xyz, self.objective.curves)
+        if self._watch:
+            self._watch(self, xyz)
+        return xyz
 
     def obstacle(self, optimiser: Literal["lattice", "relax", "minimise"]) -> str | None:
         """Why that method cannot handle these terms, if it cannot. The lattice handles all."""
@@ -243,7 +265,7 @@ class Problem:
     def lattice(self, xyz: np.ndarray, rng: np.random.Generator, bound: int = BOUND) -> Annealer:
         """A replica on the lattice, moved by the recipe's samplers within `bound` of the origin."""
         proposers = {sampler.owner: _moves(sampler, self.level) for sampler in self._needed("sampler")}
-        return Annealer(self._tables, self.bins, xyz, proposers, rng, self.checkpoint, bound)
+        return Annealer(self._tables, self.bins, xyz, proposers, rng, self.checkpoint, bound, self._watcher)
 
     def relax(
         self,
@@ -264,7 +286,7 @@ class Problem:
         slopes = self._kept(("slopes", self._slope), lambda: differentiate(self._tables))
         if guided:
             slopes = with_springs_of(slopes, self._kept("guide's slopes", self._guiding_slopes), guided)
-        relaxed = relax(slopes, xyz, pressures, averaged, rng, self.checkpoint, Stride(**stride))
+        relaxed = relax(slopes, xyz, pressures, averaged, rng, self.checkpoint, Stride(**stride), self._watcher)
         if not self._tables.is_steep:
             return relaxed
         return min(settle(slopes, relaxed, rng, self.checkpoint, Stride(**stride)), xyz, key=self.energy)
@@ -273,7 +295,7 @@ class Problem:
         self, xyz: np.ndarray, steps: int = 2000, tolerance: float = 1e-5, rate: float | None = None
     ) -> tuple[np.ndarray, list[float]]:
         """By L-BFGS, or by plain gradient steps at `rate`. Returns the points and each step's energy."""
-        landscape = Landscape(self.objective, self.checkpoint)
+        landscape = Landscape(self.objective, self.checkpoint, self._watcher)
         if landscape(xyz)[0] > CLASHING:
             xyz = minimise(Landscape(softened(self.objective), self.checkpoint), xyz, steps, tolerance)[0]
         if rate is None:
@@ -318,6 +340,10 @@ class Problem:
         if (slope := self._slope) is None:
             return self._exact_tables
         return self._kept(("tables", slope), lambda: with_slopes_limited(self._exact_tables, slope))
+
+    @property
+    def _watcher(self) -> Callable[[np.ndarray], None] | None:
+        return partial(self._watch, self) if self._watch else None
 
     @property
     def _memo(self) -> Memo:

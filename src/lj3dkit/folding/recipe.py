@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from lj3dkit.capabilities import Constraint, Guided, LeavesOut, can
+from lj3dkit.capabilities import Constraint, Guided, LeavesOut, Resumes, can
 from lj3dkit.errors import InputError, blame
 from lj3dkit.kinds import LISTS, ROLES
 from lj3dkit.method import Method, Sample
@@ -56,6 +56,7 @@ class Recipe:
     name: str
     method: Method
     components: tuple[Component, ...]
+    own_start: Component | None = None  # the method's, if a structure from elsewhere replaces it
 
     def all(self, *roles: str) -> list[Component]:
         return [part for part in self.components if part.role in roles]
@@ -97,6 +98,11 @@ class Recipe:
         target, _, name = key.rpartition(".")
         meant = (part for part in self.components if target == (part.role if target in ROLES else part.entry.name))
         return next((part for part in meant if hasattr(part.plugin, name)), None)
+
+    def afresh(self) -> "Recipe":
+        """Without a start from elsewhere, for folds that are to check a model independently."""
+        parts = ((self.own_start or part) if part.role == "start" else part for part in self.components)
+        return replace(self, components=tuple(parts), own_start=None)
 
     def with_guide_as_energy(self) -> "Recipe":
         guide = replace(self["guide"], role="energy")
@@ -149,7 +155,11 @@ def make_recipe(settings: Settings, registry: Registry, name: str) -> Recipe:
         Component.built(role, entry, values | new, frozenset({*given, *new}))
         for (role, _, values, given), entry, new in zip(chosen, entries, changes, strict=True)
     )
-    return _without_unused(Recipe(settings, name, method, components), changes)
+    own_start = None
+    if any(can(part.plugin, Resumes) for part in components if part.role == "start"):
+        usual = registry.parts_of(method, "start")[0]
+        own_start = Component.built("start", registry.get("start", usual.name), usual.parameters, frozenset())
+    return _without_unused(Recipe(settings, name, method, components, own_start), changes)
 
 
 def _without_unused(recipe: Recipe, changes: list[dict[str, Any]]) -> Recipe:

@@ -21,12 +21,15 @@ class Step(NamedTuple):
 
 def evaluated(trace: Sequence[Row | Step]) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """The rows, and each term's energy in each: NaN where it was not in force, or the row is a plain one."""
-    rows, columns = [], dict[str, np.ndarray]()
-    for index, row in enumerate(trace):
-        if isinstance(row, Step):
-            energies = row.energies()
-            for name, energy in energies.items():
-                columns.setdefault(name, np.full(len(trace), np.nan))[index] = energy
-            row = (row.resolution, row.temperature, sum(energies.values()), row.acceptance)
-        rows.append(row)
-    return np.array(rows, TRACE), columns
+    terms = [row.energies() if isinstance(row, Step) else {} for row in trace]
+    rows = [
+        (row.resolution, row.temperature, sum(energies.values()), row.acceptance) if isinstance(row, Step) else row
+        for row, energies in zip(trace, terms, strict=True)
+    ]
+    return np.array(rows, TRACE), by_term(terms)
+
+
+def by_term(rows: Sequence[dict[str, float]]) -> dict[str, np.ndarray]:
+    """A column for each term, with NaN in the rows that lack it."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: np.array([row.get(name, np.nan) for row in rows]) for name in names}

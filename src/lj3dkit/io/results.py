@@ -24,6 +24,7 @@ FORMATS = ("3dg", "cif", "pdb")
 # These two make a folder a result, so they are the first to go and the last to arrive.
 _MARKS = (ARCHIVE, "summary.json")
 SAMPLES, DISTANCES, MAP = "thermal-ensemble.npz", "thermal-distances.csv", "thermal-map.bg2"  # written by `sample`
+TRAJECTORY_FRAMES, TRAJECTORY_TABLE, TRAJECTORY_SCRIPT = "trajectory.dcd", "trajectory.csv", "trajectory.pml"
 OWN_FILES = (
     *_MARKS,
     "run.toml",
@@ -31,6 +32,7 @@ OWN_FILES = (
     "movie.pml",
     "report.html",
     "haplotypes.pairs.gz",
+    *(TRAJECTORY_FRAMES, TRAJECTORY_TABLE, TRAJECTORY_SCRIPT),
     *(SAMPLES, DISTANCES, MAP),
 )
 

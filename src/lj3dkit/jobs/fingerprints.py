@@ -16,6 +16,7 @@ from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.inputs import checksum, map_texts, named_files
 from lj3dkit.io.text import existing_file, is_number
+from lj3dkit.parameters import meant_file
 from lj3dkit.registry import Registry
 from lj3dkit.settings import Settings, make_settings
 
@@ -63,6 +64,7 @@ def located(values: Any, folder: str | os.PathLike[str] = "") -> Any:
 
     def absolute(text: str) -> str:
         path = os.path.abspath(os.path.join(folder, os.path.expanduser(text)))
+        path = meant_file(path) if text else path
         return path if os.path.isfile(path) and not is_number(text) else text
 
     return map_texts(values, absolute)

@@ -3,6 +3,7 @@ from .maps import plot_distance_map as plot_distance_map
 from .notebook import view as view
 from .page import write_report as write_report
 from .picture import write_picture as write_picture
+from .playback import write_trajectory as write_trajectory
 from .plots import plot_annealing as plot_annealing
 from .plots import plot_contact_probability as plot_contact_probability
 from .plots import plot_energy_terms as plot_energy_terms
