@@ -152,6 +152,8 @@ def no_moves(self, problem, rng, advance):
         ((), {"terms": terms, "unit": "nm"}, "as lj3dkit.HasUnit declares"),
         ((lj3dkit.HasUnit,), {"terms": terms}, "no `unit` of its own"),
         ((), {"build": no_moves}, "never uses the sampler"),
+        ((), {"build": no_moves, "follows_guide": lambda self: True}, "no `guidance`"),
+        ((), {"place": lambda _, level, *__: np.eye(len(level.bins), 3), "resumption": lambda *_: "1Mb"}, "bead size"),
         (
             (),
             {"place": lambda self, level, bond, rng: np.random.default_rng().random((len(level.bins), 3))},

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lj3dkit.authoring.checks.trial import RESOLUTION, Trial, trial_cell
-from lj3dkit.capabilities import LeavesOut, can
+from lj3dkit.capabilities import Guided, LeavesOut, Resumes, can
 from lj3dkit.copies import PhasingTask
 from lj3dkit.core.objective import checked_points
 from lj3dkit.errors import PluginError
@@ -37,6 +37,12 @@ def places_beads(trial: Trial) -> None:
     for level in trial.levels():
         points = trial.answers(lambda given: trial.instance.place(given, 4.0, np.random.default_rng(0)), level)
         checked_points(points, len(level.bins))
+        if can(trial.instance, Resumes):
+            match trial.answers(trial.instance.resumption, level):
+                case (int() | np.integer() as size, str()) if size > 0:
+                    pass
+                case other:
+                    raise PluginError(f"`resumption` must return a bead size in base pairs and a note, not {other!r}")
 
 
 def builds(trial: Trial) -> None:
@@ -57,3 +63,15 @@ def builds(trial: Trial) -> None:
         except PluginError:
             continue
         raise PluginError(f"it never uses the {role}; declare that with lj3dkit.LeavesOut, so that users are told")
+
+
+def uses_its_guide(trial: Trial) -> None:
+    """The summary speaks of a guide only if the model does, so one that is silent would hide it."""
+    if not (can(trial.instance, Guided) and trial.instance.follows_guide()):
+        return
+    reading = trial.reading(models=1)
+    recipe = reading.recipe
+    recipe = replace(recipe, components=(*recipe.components, replace(recipe["energy"], role="guide")))
+    model = build(lay_out(reading.contacts, recipe, True), recipe, 1, False).models[0]
+    if model.guidance is None or model.guided is None:
+        raise PluginError("it says that it follows a guide, but its model has no `guidance` and `guided`")
