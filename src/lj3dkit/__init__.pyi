@@ -19,8 +19,10 @@ from .analysis.fluctuations import contact_probabilities as contact_probabilitie
 from .analysis.fluctuations import locus_distances as locus_distances
 from .analysis.heldout import held_out_error as held_out_error
 from .analysis.heldout import held_out_losses as held_out_losses
+from .analysis.heldout import held_out_scores as held_out_scores
 from .analysis.imaging import Measured as Measured
 from .analysis.imaging import imaging_agreement as imaging_agreement
+from .analysis.influence import Influence as Influence
 from .analysis.loci import Links as Links
 from .analysis.polymer import contact_probability as contact_probability
 from .analysis.polymer import radial_correlation as radial_correlation

@@ -15,11 +15,8 @@ class HeldOutError:
     """How often a decoy pair of loci lies closer than a test contact (1 - AUC), for near, far and trans contacts."""
 
     def score(self, structure: lj3dkit.Structure, evidence: lj3dkit.Evidence) -> Iterator[lj3dkit.ScoreValue]:
-        if evidence.test is None:
-            return
-        links = evidence.links if evidence.test is evidence.contacts else lj3dkit.Links.of(structure, evidence.test)
-        for name, value in lj3dkit.held_out_error(links).items():
-            yield lj3dkit.ScoreValue(name, value, MEANINGS.get(name, ""))
+        for each in lj3dkit.held_out_scores(evidence.test_links) if evidence.test_links else ():
+            yield each._replace(meaning=MEANINGS.get(each.name, ""))
 
 
 @lj3dkit.hookimpl

@@ -4,11 +4,14 @@ That is 1 - AUC: 0.5 is chance and 0 is perfect. A decoy has its contact's chrom
 genomic separation, so a structure earns nothing for distance decay or for territories alone.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from lj3dkit.analysis.influence import Influence
 from lj3dkit.analysis.loci import Links
+from lj3dkit.analysis.scores import ScoreValue
 
 NEAR, FAR = 300_000, 2_000_000
 BANDS = ("near", "far", "trans")  # 0.3-2 Mb apart; further; on different chromosomes
@@ -18,10 +21,14 @@ _AT_ONCE = 30_000
 
 def held_out_error(links: Links) -> dict[str, float]:
     """The error in each band that has contacts, and their numbers as `n_near`, `n_far` and `n_trans`."""
+    return {each.name: each.value for each in held_out_scores(links)}
+
+
+def held_out_scores(links: Links) -> Iterator[ScoreValue]:
+    """`held_out_error`, with each contact's influence."""
     rng, pool = np.random.default_rng(1), _Pool(links)
     cis, separation = links.is_cis, np.abs(links.position[1] - links.position[0])
     members = cis & (separation > NEAR) & (separation <= FAR), cis & (separation > FAR), ~cis
-    scores: dict[str, float] = {}
     for name, member in zip(BANDS, members, strict=True):
         if not member.any():
             continue
@@ -29,15 +36,23 @@ def held_out_error(links: Links) -> dict[str, float]:
         # Evenly spaced along the cumulative count, so that each contact gets its share of the decoys.
         total = band.weight.cumsum()
         rows = np.searchsorted(total, (np.arange(DECOYS) + 0.5) * total[-1] / DECOYS)
-        lost = tried = 0.0
-        for part in np.split(rows, DECOYS // _AT_ONCE):
-            distinct, slot = np.unique(part, return_inverse=True)
+        chosen, slots = np.unique(rows, return_inverse=True)
+        band = band[chosen]
+        lengths, lost, tried = band.distances(), np.zeros(len(band)), np.zeros(len(band))
+        for part in np.split(slots, DECOYS // _AT_ONCE):
             decoys, valid = pool.decoys(band[part], name != "trans", rng)
-            real, decoy = band[distinct].distances()[slot][valid], decoys[valid].distances()
-            lost += np.count_nonzero(decoy < real) + np.count_nonzero(decoy == real) / 2
-            tried += len(real)
-        scores |= {name: lost / tried if tried else np.nan, f"n_{name}": round(total[-1])}
-    return scores
+            slot = part[valid]
+            lost += np.bincount(slot, (1 + np.sign(lengths[slot] - decoys[valid].distances())) / 2, len(band))
+            tried += np.bincount(slot, minlength=len(band))
+        if tried.any():
+            error = lost.sum() / tried.sum()
+            # A row that counts several contacts is as many draws, but no more than it has decoys.
+            draws = np.maximum(np.minimum(band.weight, tried), 1)
+            influence = Influence.of(band, (lost - error * tried) / tried.sum() / np.sqrt(draws))
+            yield ScoreValue(name, float(error), influence=influence)
+        else:
+            yield ScoreValue(name, np.nan)
+        yield ScoreValue(f"n_{name}", round(total[-1]))
 
 
 def held_out_losses(links: Links, decoys: int = 8, first: int | None = None) -> np.ndarray:

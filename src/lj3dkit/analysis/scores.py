@@ -8,6 +8,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
 
 from lj3dkit.analysis.imaging import Measured
+from lj3dkit.analysis.influence import Influence
 from lj3dkit.analysis.loci import Links
 from lj3dkit.analysis.polymer import TrackPoints
 from lj3dkit.contacts import Contacts, Pairs
@@ -23,6 +24,7 @@ class ScoreValue(NamedTuple):
     name: str
     value: float  # NaN where undefined; an int for a count
     meaning: str = ""
+    influence: Influence | None = None  # of each test contact, which gives the value an interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,13 @@ class Evidence:
     def links(self) -> Links:
         """The contacts, placed on the structure."""
         return Links.of(self.structure, self.contacts)
+
+    @cached_property
+    def test_links(self) -> Links | None:
+        """The test contacts, placed on the structure."""
+        if self.test is None:
+            return None
+        return self.links if self.test is self.contacts else Links.of(self.structure, self.test)
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -93,4 +102,6 @@ def _values(name: str, plugin: Score, evidence: Evidence) -> Iterable[ScoreValue
     for each in () if answer is None else answer if isinstance(answer, Iterable) else [answer]:
         if not (isinstance(each, ScoreValue) and isinstance(each.name, str) and isinstance(each.value, Real)):
             raise PluginError(f"it gave {each!r:.80}; return a number, or yield lj3dkit.ScoreValue(name, number)")
+        if not isinstance(each.influence, Influence | None):
+            raise PluginError(f"the influence of {each.name!r} must come from lj3dkit.Influence.of(links, values)")
         yield each._replace(value=int(each.value) if isinstance(each.value, Integral) else float(each.value))

@@ -1,3 +1,4 @@
+import math
 from typing import Any
 
 import click
@@ -34,7 +35,9 @@ def command(as_json: bool, **options: Any) -> None:
     if as_json:
         click.echo(as_strict_json({each.name: each.value for each in scores}))
         return
-    for name, value, meaning in scores:
-        click.echo(f"{name:<26}{figure(value):>11}  {meaning}".rstrip())
+    for name, value, meaning, influence in scores:
+        error = influence.variance**0.5 if influence else math.nan
+        precision = f" (standard error {error:.2g})" if math.isfinite(error) else ""
+        click.echo(f"{name:<26}{figure(value):>11}  {meaning}{precision}".rstrip())
     if not options["test"]:
         click.echo("Note: near, far and trans are held out only if the structure never saw these contacts; see --test.")
