@@ -244,6 +244,11 @@ def test_someone_elses_results_are_not_replaced(tmp_path):
         ("[methods.lj3d]\ndatasets = ['other']", "unknown dataset"),
         ("test = 'cell.pairs.gz'\n[methods.lj3d]", "is the training file"),
         ("track = 'absent.txt'\n[methods.lj3d]", "does not exist"),
+        ("[methods.x]\nsearch = { energy.reach = [9, 4] }", "two numbers for energy.reach"),
+        ("[methods.x]\nsearch = { energy.power = [0, 2] }", "power"),
+        ("[methods.x]\ncommand = ['a']\nsearch = { k = [1, 2] }", "has no {k}"),
+        ("[methods.lj3d]\ntune_on = ['far', 'banded_auc']", "cannot be averaged"),
+        ("holdout = 0\nsplits = 2\n[methods.lj3d]", "needs a `holdout`"),
         ("[methods", "line 7|end of document"),
     ],
 )

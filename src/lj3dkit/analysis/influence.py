@@ -26,7 +26,7 @@ class Influence:
 
     @classmethod
     def of(cls, links: Links, values: np.ndarray) -> "Influence":
-        """For a mean of x over n links, `values` is (x - mean) / n. Repeats of a link count as one piece of evidence."""
+        """For a mean of x over n links, `values` is (x - mean) / n. Repeats of a link count as one draw."""
         names = (name_key(chromosome) for chromosome, _ in split_copies(links.structure.bins.names))
         chromosome = np.array([zlib.crc32(name.encode()) for name in names], np.uint64)[links.homes[links.home, 0]]
         first, second = (chromosome * _ODD + links.position.astype(np.uint64)) * _ODD

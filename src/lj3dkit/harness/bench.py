@@ -10,18 +10,20 @@ from typing import Any
 from lj3dkit import InputError
 from lj3dkit.harness.jobs import Job, make_jobs
 from lj3dkit.harness.plots import PLOTS, write_plots
-from lj3dkit.harness.results import COLUMNS, ResultRow, make_rows, markdown
-from lj3dkit.harness.runner import forget, obstacle_to, outcome, run_job
+from lj3dkit.harness.results import ResultRow, make_rows
+from lj3dkit.harness.runner import forget, is_settled, obstacle_to, outcome, run_job
 from lj3dkit.harness.scoring import added_columns
-from lj3dkit.harness.suite import find_suite, read_suite
+from lj3dkit.harness.standings import INTERVAL_COLUMNS, interval_rows, make_standings
+from lj3dkit.harness.suite import find_suite, listed, read_suite
+from lj3dkit.harness.tables import COLUMNS, markdown
 from lj3dkit.io.atomic import atomic_file, refuse_existing
 from lj3dkit.io.inputs import protect_inputs
 from lj3dkit.io.tables import write_csv
 from lj3dkit.jobs import DIED, Record, open_workspace, private_folder
 from lj3dkit.parameters import refuse_unknown
 
-MARK, CSV, TABLES = "bench.json", "results.csv", "results.md"
-OWN_FILES = (MARK, CSV, TABLES, *(f"{plot}.png" for plot in PLOTS))
+MARK, CSV, INTERVALS, TABLES = "bench.json", "results.csv", "intervals.csv", "results.md"
+OWN_FILES = (MARK, CSV, INTERVALS, TABLES, *(f"{plot}.png" for plot in PLOTS))
 
 
 def bench(
@@ -70,7 +72,7 @@ def bench(
             known = outcomes[job.folder]
             if known and (overwrite or (retry and known["status"] != "ok")) and not obstacle_to(job):
                 forget(job)
-            elif known and not known.get("unscored"):  # scoring is cheap to try again
+            elif known and is_settled(job, known):
                 continue
             pending.append(job)
         log(f"{len(pending)} jobs to run; {len(selected) - len(pending)} are done already")
@@ -78,14 +80,17 @@ def bench(
             outcomes[job.folder] = ended = answer or {"status": "failed", "reason": DIED}
             log(f"[{number}/{len(pending)}] {_in_words(job, ended)}")
 
-    rows = make_rows([(job, found) for job in jobs if (found := outcomes[job.folder])])
+    finished = [(job, found) for job in jobs if (found := outcomes[job.folder])]
+    rows, standings = make_rows(finished), make_standings(finished)
     names = list(dict.fromkeys(name for row in rows for name in row))
     write_csv(folder / CSV, names, rows, overwrite=True)
+    write_csv(folder / INTERVALS, INTERVAL_COLUMNS, interval_rows(standings), overwrite=True)
     shown = described.columns or [*COLUMNS, *added_columns(described.plugin, names)]
     with atomic_file(folder / TABLES, overwrite=True) as scratch:
-        scratch.write_text(markdown(rows, shown), encoding="utf-8")
-    write_plots(rows, folder)
-    if "beads" in names and (absent := [name for name in described.columns or () if name not in names]):
+        scratch.write_text(markdown(rows, standings, shown), encoding="utf-8")
+    write_plots(rows, standings, folder)
+    wanted = dict.fromkeys([*(described.columns or ()), *listed(described.rank_by)])
+    if "beads" in names and (absent := [name for name in wanted if name not in names]):
         log(f"Note: no job has the scores {', '.join(absent)}")
     return rows
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from lj3dkit import Contacts, InputError, write_pairs
+from lj3dkit.harness.datasets import Data
 from lj3dkit.harness.jobs import Job, as_word
 from lj3dkit.harness.suite import DATA_VARIABLE, listed
 from lj3dkit.io.atomic import atomic_file
@@ -18,6 +19,7 @@ from lj3dkit.io.stored_paths import without_folders
 
 WORK, LOG = "output", "log.txt"
 _INPUT_NAMES = {"pairs": "contacts.pairs", "two-column": "contacts.txt", "ncc": "contacts.ncc"}
+_LARGEST_KEPT = 200_000_000  # bytes of input that stay in memory for the next job
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
@@ -32,20 +34,26 @@ def output_path(job: Job) -> Path:
     return job.folder / WORK / ("ensemble.npz" if job.method.is_fold else job.filled(job.method.output))
 
 
-def run_program(job: Job, train: Contacts, scratch: Path) -> dict[str, Any]:
-    """Run the job's method on a file in `scratch` that holds only `train`. Returns its status and cost."""
+def run_program(job: Job, data: Data, scratch: Path) -> dict[str, Any]:
+    """Run the job's method on a file in `scratch` of the training contacts alone. Returns its status and cost."""
     work, limit = job.folder / WORK, job.method.timeout or job.suite.timeout
+    shutil.rmtree(work, ignore_errors=True)  # of an interrupted run
     work.mkdir()
     scratch.mkdir(0o700)
     environment = {key: value for key, value in os.environ.items() if key != DATA_VARIABLE}
     environment |= dict.fromkeys(_THREAD_VARIABLES, str(job.suite.threads))
     contacts, paths = scratch / _INPUT_NAMES[job.method.input], [str(output_path(job)), *job.fingerprint.files]
-    _write_input(train, contacts, job.method.input)
-    if job.method.command:
-        files = {"contacts": contacts, "output": output_path(job)}
-        command = [str(find_program(job)), *(job.filled(word, **files) for word in job.method.command[1:])]
+    if job.method.input in data.written:
+        contacts.write_bytes(data.written[job.method.input])
     else:
-        command = _fold_command(job, contacts, train)
+        _write_input(data.train, contacts, job.method.input)
+        if contacts.stat().st_size <= _LARGEST_KEPT:
+            data.written[job.method.input] = contacts.read_bytes()
+    if job.method.command:
+        more = job.tuned | {"contacts": contacts, "output": output_path(job)}
+        command = [str(find_program(job)), *(job.filled(word, more) for word in job.method.command[1:])]
+    else:
+        command = _fold_command(job, contacts, data.train)
     meter = [sys.executable, "-I", "-S", str(Path(__file__).with_name("_meter.py")), str(limit), *command]
     # The meter ends the command when this pipe closes, however this process ends.
     listening, held = os.pipe()
@@ -71,7 +79,8 @@ def _fold_command(job: Job, contacts: Path, train: Contacts) -> list[str]:
     options += [("method", method.method), ("models", method.models)]
     options += [("plugin", path) for path in listed(method.plugin)]
     options += [(role, name) for role, names in method.parts.items() for name in listed(names)]
-    options += [("set", f"{key}={','.join(map(as_word, listed(value)))}") for key, value in job.parameters.items()]
+    values = job.parameters | job.tuned
+    options += [("set", f"{key}={','.join(map(as_word, listed(value)))}") for key, value in values.items()]
     if len(train.chromosomes) == 1 and (only := train.chromosomes[0]).start:  # a pairs file cannot say this
         options.append(("region", f"{only.name}:{only.start}-{only.end}"))
     words = [f"--{option}={value}" for option, value in options if value is not None]
@@ -86,12 +95,12 @@ def _write_input(contacts: Contacts, path: Path, layout: str) -> None:
             raise InputError("two-column input holds one chromosome; choose it with the dataset's `read.chrom`")
         np.savetxt(path, np.column_stack([contacts.pos1, contacts.pos2]) + 1, "%d")
     else:
-        # Reads and fragments shrink to points; "1.1" marks an unambiguous, active contact.
+        # Reads and fragments shrink to points; a group of its own makes each contact unambiguous.
         ends = (
             (f"{contacts.names[chrom]}{f' {position + 1}' * 4} +" for chrom, position in zip(*end, strict=True))
             for end in ((contacts.chrom1, contacts.pos1), (contacts.chrom2, contacts.pos2))
         )
-        path.write_text("".join(f"{a} {b} 1.1 {row} 0\n" for row, (a, b) in enumerate(zip(*ends, strict=True))))
+        path.write_text("".join(f"{a} {b} {n} {n} 0\n" for n, (a, b) in enumerate(zip(*ends, strict=True), 1)))
 
 
 def _make_public(log: Path, paths: list[str]) -> str:

@@ -1,13 +1,15 @@
 """One job from start to finish."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from lj3dkit.harness.datasets import prepare
+from lj3dkit.harness.datasets import Data, data_of
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.programs import find_program, output_path, run_program
-from lj3dkit.harness.scoring import score
+from lj3dkit.harness.scoring import read_influences, score, write_influences
+from lj3dkit.harness.search import search
 from lj3dkit.jobs import Record, new_scratch, reason
 
 # The run is recorded before it is scored, so that a fault in scoring never costs a long run.
@@ -21,23 +23,32 @@ def run_job(private: Path, job: Job) -> dict[str, Any]:
         return {"status": "skipped", "reason": obstacle}
     try:
         job.fingerprint.check()
-        data = prepare(job.dataset, job.seed, job.readers)
+        data = data_of(job)
         if not run:
-            forget(job)
-            job.folder.mkdir(parents=True)
-            is_stored = job.method.structure or job.method.baseline
-            row: dict[str, Any] = {"status": "ok"} if is_stored else run_program(job, data.train, scratch)
-            row["training_contacts"] = round(data.train.count.sum())
-            run = Record(settings=job.fingerprint.digest, row=row)
+            run = Record(settings=job.fingerprint.digest, row=_run(job, data, scratch))
             run.write(job.folder / RUN)
-        scores: dict[str, Any] = {"models": score(job, data)} if run.row["status"] == "ok" else {}
+        scores: dict[str, Any] = {}
+        if run.row["status"] == "ok":
+            scores["models"], influences = score(job, data)
+            write_influences(job, influences)
     except Exception as error:  # whatever a method wrote must not end the other jobs
         why = reason(error, [str(output_path(job)), *job.fingerprint.files])
         scores = {"status": "failed", "reason": why, "unscored": True}
-    shutil.rmtree(scratch, ignore_errors=True)
-    if run:
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    if run and not (scores.get("unscored") and (job.folder / SCORES).exists()):  # a failure replaces no scores
         Record(settings=job.scoring.digest, row=scores).write(job.folder / SCORES)
     return (run.row if run else {}) | scores
+
+
+def _run(job: Job, data: Data, scratch: Path) -> dict[str, Any]:
+    job.folder.mkdir(parents=True, exist_ok=True)  # an interrupted search goes on from what it left there
+    (job.folder / SCORES).unlink(missing_ok=True)
+    row: dict[str, Any] = {"status": "ok", "training_contacts": round(data.train.count.sum())}
+    if job.method.structure or job.method.baseline:
+        return row
+    row |= search(job, data, scratch) if job.method.search else {}
+    return row | run_program(replace(job, tuned=row["tuned"]) if "tuned" in row else job, data, scratch)
 
 
 def obstacle_to(job: Job) -> str | None:
@@ -50,6 +61,11 @@ def outcome(job: Job) -> dict[str, Any] | None:
     """The status, cost and scores of a finished job."""
     run, scores = Record.read(job.folder / RUN), Record.read(job.folder / SCORES, job.scoring.digest)
     return run.row | scores.row if run and scores else None
+
+
+def is_settled(job: Job, ended: dict[str, Any]) -> bool:
+    """Scoring is cheap, so it is repeated if it failed or left no influences."""
+    return read_influences(job) is not None if ended["status"] == "ok" else not ended.get("unscored")
 
 
 def forget(job: Job) -> None:

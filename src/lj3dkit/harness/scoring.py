@@ -2,40 +2,60 @@
 
 from collections.abc import Iterable
 from typing import Any
+from zipfile import BadZipFile
 
 import numpy as np
 
-from lj3dkit import Bins, ReadOptions, Structure, evaluate, load_result, load_track, read_structure
+from lj3dkit import Bins, Influence, ReadOptions, Structure, load_result, load_track, read_structure
+from lj3dkit.analysis.evaluation import gather_evidence
 from lj3dkit.analysis.polymer import region_shape
+from lj3dkit.analysis.scores import apply_scores, every_score
 from lj3dkit.harness.datasets import Data
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.programs import output_path
+from lj3dkit.harness.suite import listed
+from lj3dkit.io.atomic import atomic_file
 from lj3dkit.registry import BUILT_IN, Registry
 
+INFLUENCES = "influences.npz"
 
-def score(job: Job, data: Data) -> list[dict[str, Any]]:
-    """The scores of the selected model, and then, if the suite asks for them, those of the others."""
+
+def score(job: Job, data: Data) -> tuple[list[dict[str, Any]], dict[str, Influence]]:
+    """The scores of the selected model and, if the suite asks for them, of the others; and the first's influences."""
     lone = data.train.names[0] if len(data.train.names) == 1 else None
     models = _baseline(job, data) if job.method.baseline else read_models(job, lone)
     track = load_track(job.dataset.track).points(models[0].bins) if job.dataset.track else None
-    rows = []
+    scores, given = every_score(Registry(listed(job.suite.plugin)), {}), (data.reference, track, data.measured)
+    rows: list[dict[str, Any]] = []
     for model in models if job.suite.every_model else models[:1]:
-        row = evaluate(
-            model,
-            data.train,
-            test=data.test,
-            reference=data.reference,
-            track=track,
-            measured=data.measured,
-            within=job.suite.within,
-            relabel=job.dataset.relabel,
-            plugins=job.suite.plugin,
-        )
+        evidence = gather_evidence(model, data.train, data.test, *given, job.suite.within, job.dataset.relabel)
+        values = apply_scores(scores, evidence)
+        if not rows:
+            influences = {each.name: each.influence for each in values if each.influence}
+        row = {each.name: each.value for each in values}
         for name, text in job.dataset.regions.items():
             if region := ReadOptions(region=text).window:
                 row[f"{name}_size"], row[f"{name}_straightness"] = region_shape(model, region)
         rows.append(row)
-    return [rows[0] | _stated(job), *rows[1:]] if job.method.is_fold else rows
+    return [rows[0] | _stated(job), *rows[1:]] if job.method.is_fold else rows, influences
+
+
+def write_influences(job: Job, influences: dict[str, Influence]) -> None:
+    arrays: dict[str, Any] = {"scores": np.array(list(influences), str)}
+    for number, each in enumerate(influences.values()):
+        arrays |= {f"contacts{number}": each.contacts, f"values{number}": each.values}
+    with atomic_file(job.folder / INFLUENCES, overwrite=True) as scratch, scratch.open("wb") as file:
+        np.savez(file, **arrays)
+
+
+def read_influences(job: Job) -> dict[str, Influence] | None:
+    """None if the file is absent or damaged."""
+    try:
+        with (job.folder / INFLUENCES).open("rb") as stream, np.load(stream) as file:
+            names = enumerate(file["scores"].tolist())
+            return {name: Influence(file[f"contacts{number}"], file[f"values{number}"]) for number, name in names}
+    except (OSError, ValueError, KeyError, EOFError, BadZipFile):
+        return None
 
 
 def _stated(job: Job) -> dict[str, Any]:
@@ -54,7 +74,8 @@ def added_columns(plugins: Iterable[str], columns: Iterable[str]) -> list[str]:
 def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
     """The selected model first. `chrom` names the chromosome of a file that names none."""
     if not job.method.is_fold:
-        return [read_structure(job.method.structure or output_path(job), chrom, job.dataset.resolution)]
+        path = job.method.structure or output_path(job)
+        return [read_structure(path, chrom, job.dataset.resolution, positions=job.method.positions)]
     result = load_result(output_path(job))
     others = [model for model in range(len(result.ensemble)) if model != result.selected]
     return [result.ensemble[model] for model in (result.selected, *others)]

@@ -1,5 +1,6 @@
 """A suite file: datasets, methods and seeds. docs/harness.md describes each key."""
 
+import math
 import os
 import tomllib
 from collections.abc import Callable
@@ -39,6 +40,8 @@ class Dataset(_Section):
     simulate: dict[str, Any] | None = None
     test: str | None = None
     holdout: Annotated[float, Meta(ge=0, lt=1)] | None = None
+    splits: Annotated[int, Meta(ge=1, le=1000)] = 1
+    each_chrom: list[str] = []
     keep: Kept | Annotated[list[Kept], Meta(min_length=1)] = 1.0
     false: Added | Annotated[list[Added], Meta(min_length=1)] = 0.0
     seed: Annotated[int, Meta(ge=0)] = 0
@@ -59,6 +62,10 @@ class Dataset(_Section):
             _convert(value, kinds[name], f"simulate.{name}")
         if self.test and self.holdout is not None:
             raise ValueError("give either `test` or `holdout`")
+        if self.splits > 1 and (self.test or self.holdout == 0):
+            raise ValueError("`splits` sets other test contacts aside each time, so it needs a `holdout` and no `test`")
+        if self.each_chrom and (self.simulate is not None or {"chrom", "region"} & self.read.keys()):
+            raise ValueError("`each_chrom` cannot go with `simulate`, `read.chrom` or `read.region`")
         if self.traces and self.fish:
             raise ValueError("`traces` cannot go with `fish`")
 
@@ -90,6 +97,12 @@ class Competitor(_Section):
     # ... a stored structure, or a shape that ignores the contacts.
     structure: str | None = None
     baseline: Literal["random-walk", "line"] | None = None
+    positions: Literal["starts", "ends"] | None = None  # of the beads in another program's file
+    # Constants to tune before the run that is scored.
+    search: dict[str, Any] = {}
+    trials: Annotated[int, Meta(ge=2, le=1000)] = 30
+    validation: Annotated[float, Meta(gt=0, lt=1)] = 0.2
+    tune_on: str | list[str] = []
     # Which jobs to make of it.
     grid: dict[str, Any] = {}
     datasets: list[str] | None = None
@@ -102,9 +115,17 @@ class Competitor(_Section):
             raise ValueError("give only one of `command`, `structure`, `baseline`, and the keys of an lj3dkit method")
         if Path(self.output).is_absolute() or ".." in Path(self.output).parts:
             raise ValueError("`output` must lie inside the command's working folder")
-        if self.grid and (self.structure or self.baseline):
-            raise ValueError("a `structure` or `baseline` has no parameters for a `grid`")
-        self.set, self.grid = _dotted(self.set), _dotted(self.grid)
+        if (self.grid or self.search) and (self.structure or self.baseline):
+            raise ValueError("a `structure` or `baseline` has no parameters for a `grid` or a `search`")
+        if self.positions and not (self.command or self.structure):
+            raise ValueError("`positions` is for the file of a `command` or a `structure`")
+        self.set, self.grid, self.search = _dotted(self.set), _dotted(self.grid), _dotted(self.search)
+        for key, ends in self.search.items():
+            is_pair = isinstance(ends, list) and [type(end) in (int, float) for end in ends] == [True, True]
+            if not (is_pair and -math.inf < ends[0] < ends[1] < math.inf):
+                raise ValueError(f"`search` needs two numbers for {key}, as [lowest, highest]")
+            if key in self.grid:
+                raise ValueError(f"{key} is in both `grid` and `search`")
         if not all(isinstance(values, list) and values for values in self.grid.values()):
             raise ValueError("each entry of `grid` must be a list of values")
 
@@ -127,6 +148,8 @@ class _SuiteFile(_Section):
     every_model: bool = False
     within: Annotated[float, Meta(gt=0)] | None = None
     columns: list[str] | None = None
+    rank_by: str | list[str] = []
+    higher_is_better: list[str] = []
     plugin: str | list[str] = []  # files of scores and readers
 
 
