@@ -20,7 +20,7 @@ from lj3dkit.cli._figures import as_strict_json, json_option
 def command(suite: str, output: str, as_json: bool, **options: Any) -> None:
     """Time and score a SUITE's methods on its datasets.
 
-    SUITE is a TOML file, or one that ships: quick, paper, comparison, robustness or imaging.
+    SUITE is a TOML file, or one that ships: quick, paper, peers, comparison, robustness, verdict or imaging.
     """
     from lj3dkit.harness.bench import TABLES, bench
 
