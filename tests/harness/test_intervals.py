@@ -12,14 +12,14 @@ import lj3dkit
 from lj3dkit import Influence, Links
 from lj3dkit.analysis import heldout
 from lj3dkit.analysis.scores import Evidence
-from lj3dkit.harness.intervals import Measurement, Runs
+from lj3dkit.harness.intervals import Runs, RunScore
 from lj3dkit_plugins.scores import held_out_bins
 
 CONTACTS = 1000
 
 
 def mean_over(contacts, losses):
-    return Measurement(losses.mean(), Influence(contacts.astype(np.uint64), (losses - losses.mean()) / len(losses)))
+    return RunScore(losses.mean(), Influence(contacts.astype(np.uint64), (losses - losses.mean()) / len(losses)))
 
 
 @pytest.mark.parametrize(("splits", "seeds", "luck"), [(1, 1, 0), (1, 4, 0), (1, 4, 0.1), (4, 2, 0), (4, 2, 0.1)])
@@ -46,7 +46,7 @@ samples = st.lists(st.integers(-999, 999), min_size=3, max_size=6, unique=True)
 @given(samples, samples)
 def test_without_contacts_they_are_students_and_welchs(first, second):
     def runs(values, splits):
-        return Runs(zip(splits, map(Measurement, values), strict=False))
+        return Runs(zip(splits, map(RunScore, values), strict=False))
 
     one, other = (runs(values, [0] * 6) for values in (first, second))
     assert one.interval()[1:] == pytest.approx(stats.ttest_1samp(first, 0).confidence_interval())
@@ -59,8 +59,8 @@ def test_without_contacts_they_are_students_and_welchs(first, second):
 def test_too_little_evidence_gives_no_interval():
     few = Runs([(0, mean_over(np.arange(10), np.arange(10.0)))])
     assert not few.interval().is_known
-    assert not Runs([(0, Measurement(1.0))]).interval().is_known
-    assert few.minus(Runs([(1, Measurement(1.0))])) is None
+    assert not Runs([(0, RunScore(1.0))]).interval().is_known
+    assert few.minus(Runs([(1, RunScore(1.0))])) is None
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +86,7 @@ def test_errors_are_those_seen_when_the_test_contacts_are_drawn_again(cell, monk
                 *lj3dkit.held_out_scores(evidence.test_links),
                 *held_out_bins.BandedAuc().score(structure, evidence),
             )
-            scores.append([Runs([(0, Measurement(v.value, v.influence))]) for v in values if v.influence])
+            scores.append([Runs([(0, RunScore(v.value, v.influence))]) for v in values if v.influence])
         found.append([[one.interval(), other.minus(one)] for one, other in zip(*scores, strict=True)])
     mean, low, _ = np.moveaxis(found, -1, 0)
     stated, seen = np.sqrt(((mean - low) ** 2).mean(axis=0)) / 1.98, mean.std(axis=0, ddof=1)

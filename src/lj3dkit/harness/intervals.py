@@ -17,7 +17,7 @@ from lj3dkit import Influence
 CONFIDENCE = 0.95
 
 
-class Measurement(NamedTuple):
+class RunScore(NamedTuple):
     value: float
     influence: Influence | None = None  # None for a score that uses no test contacts
 
@@ -38,35 +38,35 @@ class Interval(NamedTuple):
         return self.low > 0 or self.high < 0
 
 
-def weighted_sum(terms: Sequence[tuple[float, Measurement]]) -> Measurement:
+def weighted_sum(terms: Sequence[tuple[float, RunScore]]) -> RunScore:
     influences = [(weight, each.influence) for weight, each in terms if each.influence]
     value = math.fsum(weight * each.value for weight, each in terms)
-    return Measurement(value, Influence.combined(influences) if influences else None)
+    return RunScore(value, Influence.combined(influences) if influences else None)
 
 
-def average(measurements: Sequence[Measurement]) -> Measurement:
-    return weighted_sum([(1 / len(measurements), each) for each in measurements])
+def average(scores: Sequence[RunScore]) -> RunScore:
+    return weighted_sum([(1 / len(scores), each) for each in scores])
 
 
 class _Repeats:
-    """Measurements of one quantity, independent but for their test contacts."""
+    """Scores of one quantity, independent but for their test contacts."""
 
-    def __init__(self, measurements: Sequence[Measurement]) -> None:
-        self.mean, self.freedom = average(measurements), len(measurements) - 1
+    def __init__(self, scores: Sequence[RunScore]) -> None:
+        self.mean, self.freedom = average(scores), len(scores) - 1
         self.variance = 0.0 if self.mean.influence else math.nan  # of the mean, beyond what the contacts cause
         if self.freedom:
-            spread = sum((each.value - self.mean.value) ** 2 for each in measurements)
-            explained = sum(map(_contact_variance, measurements)) - len(measurements) * _contact_variance(self.mean)
-            self.variance = float(np.maximum(spread - explained, 0)) / self.freedom / len(measurements)
+            spread = sum((each.value - self.mean.value) ** 2 for each in scores)
+            explained = sum(map(_contact_variance, scores)) - len(scores) * _contact_variance(self.mean)
+            self.variance = float(np.maximum(spread - explained, 0)) / self.freedom / len(scores)
 
 
 class Runs:
     """One score of one method. Each run comes with the split, or the cell, that it folded."""
 
-    def __init__(self, runs: Iterable[tuple[Hashable, Measurement]]) -> None:
-        self._seeds = defaultdict[Hashable, list[Measurement]](list)
-        for split, measurement in runs:
-            self._seeds[split].append(measurement)
+    def __init__(self, runs: Iterable[tuple[Hashable, RunScore]]) -> None:
+        self._seeds = defaultdict[Hashable, list[RunScore]](list)
+        for split, found in runs:
+            self._seeds[split].append(found)
 
     def __len__(self) -> int:
         return sum(map(len, self._seeds.values()))
@@ -91,11 +91,11 @@ class Runs:
         return _interval(repeats.mean, [repeats])
 
 
-def _contact_variance(measurement: Measurement) -> float:
-    return measurement.influence.variance if measurement.influence else 0.0
+def _contact_variance(found: RunScore) -> float:
+    return found.influence.variance if found.influence else 0.0
 
 
-def _interval(mean: Measurement, sources: Sequence[_Repeats]) -> Interval:
+def _interval(mean: RunScore, sources: Sequence[_Repeats]) -> Interval:
     """Student's t, with Satterthwaite's degrees of freedom."""
     from scipy.special import stdtrit
 

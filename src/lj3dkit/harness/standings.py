@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any
 
 from lj3dkit.harness.goals import Goal, is_defined
-from lj3dkit.harness.intervals import Interval, Measurement, Runs, average
+from lj3dkit.harness.intervals import Interval, Runs, RunScore, average
 from lj3dkit.harness.jobs import Job
 from lj3dkit.harness.scoring import read_influences
 from lj3dkit.harness.suite import listed
@@ -78,12 +78,12 @@ def _measured(jobs: list[tuple[Job, dict[str, Any]]], goal: Goal) -> tuple[dict[
         if influences is None:  # its interval would pass for one over contacts
             continue
         scores = (score for score in (*influences, *WITHOUT_CONTACTS, *goal.scores) if is_defined(row.get(score)))
-        own = {score: Measurement(row[score], influences.get(score)) for score in scores}
+        own = {score: RunScore(row[score], influences.get(score)) for score in scores}
         if math.isfinite(goal.value(row)):
             own = {goal.name: average([own[score] for score in goal.scores])} | own
-        for score, measurement in own.items():
-            runs[score].append((job.sample, measurement))
-        over_contacts |= {score for score, measurement in own.items() if measurement.influence}
+        for score, result in own.items():
+            runs[score].append((job.sample, result))
+        over_contacts |= {score for score, result in own.items() if result.influence}
     return {score: Runs(own) for score, own in runs.items()}, over_contacts
 
 
