@@ -91,7 +91,7 @@ def write_picture(
 
 
 def _without_blank_rows(picture: Image.Image) -> Image.Image:
-    drawn, margin = np.flatnonzero((np.asarray(picture) < 255).any(axis=(1, 2))), picture.width // 30
+    drawn, margin = np.flatnonzero((np.asarray(picture) < 255).any(axis=(1, 2))).tolist(), picture.width // 30
     return picture.crop((0, max(drawn[0] - margin, 0), picture.width, min(drawn[-1] + margin, picture.height)))
 
 
