@@ -30,6 +30,10 @@ def with_points(result, xyz):
     return replace(result, ensemble=replace(result.ensemble, xyz=np.stack([xyz] * len(result.ensemble)).astype(float)))
 
 
+def with_trace(rows, terms):
+    return replace(made_up(), trace=np.array(rows, TRACE), trace_terms={k: np.array(v) for k, v in terms.items()})
+
+
 def test_contact_probability(each_kind):
     bins, apart = each_kind.ensemble.bins, squareform(pdist(each_kind.structure.xyz))
 
@@ -129,14 +133,27 @@ def test_the_energy_is_that_of_one_resolution(each_kind):
 
 
 def test_energy_by_term():
-    rows = [(2e5, 2, 30, 0.3), (2e5, 1, np.inf, 0.3), (2e5, 0, 21, 1), (1e5, 0, 36, 1)]
-    terms = {"pull": [20, np.inf, 21, 30], "$x$": [0, 0, 0, 6], "later": [np.nan, np.nan, np.nan, 0]}
-    result = replace(made_up(), trace=np.array(rows, TRACE), trace_terms={k: np.array(v) for k, v in terms.items()})
-    ax = drawn(report.plot_energy_terms, result)
-    assert legend(ax) == ["pull", r"\$x\$"]
-    assert_allclose([line.get_ydata() for line in ax.lines[::2]], [[20, np.nan, 21], [0, 0, 0]])
+    rows = [(2e5, 2, 30, 0.3), (2e5, 1, 20, 0.3), (2e5, 0, 21, 1), (1e5, 0, 36, 1)]
+    terms = {"pull": [30, 20, 21, 30], "$x$": [0, 0, 0, 6], "later": [np.nan, np.nan, np.nan, 0]}
+    ax = drawn(report.plot_energy_terms, with_trace(rows, terms))
+    assert legend(ax) == ["pull", r"\$x\$ (always 0)"]
+    cooled, relaxed = ([line.get_ydata() for line in ax.lines[first::3]] for first in (0, 2))
+    assert_allclose(cooled, [[30, 20, np.nan], [0, 0, np.nan]])
+    assert_allclose(relaxed, [[np.nan, np.nan, 21], [np.nan, np.nan, 0]])
     assert "200kb" in ax.get_title()
     assert energy_charts.energy_terms_chart(made_up()).excuse
+
+
+@pytest.mark.parametrize("plot", [report.plot_annealing, report.plot_energy_terms])
+def test_a_guides_energy_is_left_out_and_a_steep_wall_flattens_nothing(plot):
+    own = [np.inf, 3e16, 400, -30, -75]
+    terms = {"guide": [35, *[np.nan] * 5], "lj": [np.nan, *own]}
+    ax = drawn(plot, with_trace([(1e5, 0, energy, 1) for energy in (35, *own)], terms))
+    assert_allclose(ax.lines[0].get_ydata(), [np.nan, np.nan, *own[2:]])
+    assert legend(ax)[1:] == ["Far above the scale"]
+    steps, heights = ax.lines[2].get_data()
+    assert steps.tolist() == [1, 2]
+    assert 400 <= ax.get_yticks().max() < heights[0] < ax.get_ylim()[1] < 600
 
 
 @pytest.mark.filterwarnings("error")

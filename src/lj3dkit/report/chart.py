@@ -16,7 +16,7 @@ class ChartAxis:
     high: float = 1
     is_log: bool = False
     ticks: Ticks | None = None  # round numbers unless given
-    gap: float | None = None  # where the axis is broken, to make room for a 0 that a logarithm cannot show
+    gap: float | None = None  # where the axis is broken, for a 0 below a logarithmic scale, or steps far above another
 
 
 @dataclass(frozen=True, eq=False)

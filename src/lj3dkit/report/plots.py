@@ -67,7 +67,7 @@ def _draw(chart: Chart, given: Axes | None) -> Axes:
     ax.set(yscale="log" if chart.y.is_log else "linear", ylim=(chart.y.low, chart.y.high))
     _set_ticks(ax.xaxis, chart.x)
     _set_ticks(ax.yaxis, chart.y)
-    if chart.y.gap:
+    if chart.y.gap is not None:
         ax.axhline(chart.y.gap, color="0.85", linewidth=4, zorder=3)
     if named := [(artist, literal(label)) for artist, label in drawn if label]:
         top.legend(*zip(*named, strict=True), fontsize=8)
@@ -77,6 +77,8 @@ def _draw(chart: Chart, given: Axes | None) -> Axes:
 def _set_ticks(axis: Axis, scale: ChartAxis) -> None:
     if scale.is_log:
         plain_numbers(axis)
+    elif scale.gap is not None:
+        axis.set_ticks([place for place in axis.get_majorticklocs() if scale.low <= place <= scale.gap])
     if scale.ticks:
         places, labels = zip(*scale.ticks, strict=True)
         axis.set_ticks(places, [*map(literal, labels)])
@@ -87,7 +89,7 @@ def _set_ticks(axis: Axis, scale: ChartAxis) -> None:
 def _draw_series(ax: Axes, series: Series) -> Artist:
     x, y, colour = series.x, series.y, series.colour
     if series.kind == "stairs":
-        return ax.stairs(y, x, fill=True, facecolor=(colour, 0.3), edgecolor=colour, linewidth=1.3)
+        return ax.stairs(y, x, fill=True, facecolor=(colour, 0.12), edgecolor=colour, linewidth=1.3)
     if series.kind == "ranges":
         return ax.vlines(x, y[:, 0], y[:, 1], colour, linewidth=min(6, 170 / len(x)))
     inside = "white" if series.kind == "rings" else colour
