@@ -69,6 +69,7 @@ def browser():
         pytest.skip("chromium is not on PATH")
     flags = "disable-quic no-first-run disable-background-networking disable-component-update disable-sync"
     flags += " use-angle=swiftshader enable-unsafe-swiftshader"  # WebGL without a graphics card
+    flags += " disable-gpu-compositing disable-gpu-rasterization disable-accelerated-2d-canvas"  # slow through it
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         sandbox = not (hasattr(os, "geteuid") and os.geteuid() == 0)  # Chromium will not start in one as root
         arguments = [f"--{flag}" for flag in flags.split()]

@@ -85,8 +85,8 @@ def find(tab, locus):
     return tab.locator("#marks .locus").all_text_contents()
 
 
-def test_a_locus_is_marked_on_every_copy_where_the_model_file_has_it(opened, folded, tmp_path):
-    result = folded["diploid"]
+def test_a_locus_is_marked_on_every_copy_where_the_model_file_has_it(opened, tmp_path):
+    result = made_up(("chr1a", "chr1b", "chr2a", "chr2b", "chrX"), beads=12, resolution=4_000_000)
     lj3dkit.save(result, tmp_path, write="3dg,report")
     rows = [line.split() for line in (tmp_path / "model.3dg").read_text().splitlines() if line[0] != "#"]
     own = [row for row in rows if row[0][:-1] == "chr2" and 8e6 <= int(row[1]) < 16e6]
@@ -118,6 +118,16 @@ def test_a_locus_is_marked_on_every_copy_where_the_model_file_has_it(opened, fol
         other = result.ensemble.xyz[1 - result.selected, [rows.index(own[0]), rows.index(own[3])]]
         assert float(re.search(r"[\d.]+", tab.text_content("#distance"))[0]) == pytest.approx(pdist(other)[0], abs=0.06)
 
+        # A mark on a hidden chromosome, or outside the slice, would seem to lie in what is drawn.
+        tab.click("#chains button[title=chr2a]")
+        tab.wait_for_selector("#notices:has-text('2 marked beads outside the chosen')")
+        tab.click("#chains button:text('All')")
+        tab.select_option("#slice", "0")
+        tab.fill("#depth", "1" if points[:, 0].mean() < 0 else "-1")
+        tab.wait_for_selector("#notices:has-text('4 marked beads outside the slice')")
+        assert tab.evaluate("[view.markedCount, view.names.size]") == [0, 0]
+        tab.select_option("#slice", "")
+
         tab.press("#view", "Escape")
         for locus, message in {
             "chr9:1Mb": "no chromosome",
@@ -126,14 +136,14 @@ def test_a_locus_is_marked_on_every_copy_where_the_model_file_has_it(opened, fol
         }.items():
             assert find(tab, locus) == []
             assert message in tab.text_content("#found")
-        bed = f"track name=x\nchrom,start,end,name\r\nCHRX,4000000,8000000,{HOSTILE[0]}\n\nchr9,1,2,far\n"
+        bed = f"track name=x\nGene,chrom,start,end\r\n{HOSTILE[0]},CHRX,4000000,8000000\n\nfar,chr9,1,2\n"
         tab.set_input_files("#bed", {"name": "genes.csv", "mimeType": "text/csv", "buffer": bed.encode()})
         tab.wait_for_selector("#marks li")
         assert "1 lies outside" in tab.text_content("#found")
-        assert set(find(tab, HOSTILE[0].upper())) == {
-            f"{name}:4,000,000-8,000,000" for name in result.ensemble.bins.names if "X" in name
-        }
-        tab.set_input_files("#bed", {"name": "bad.bed", "mimeType": "text/plain", "buffer": b"chr1\t1\t2\nchr1\t5\n"})
+        assert set(find(tab, HOSTILE[0].upper())) == {"chrX:4,000,000-8,000,000"}
+        tab.press("#view", "Escape")
+        assert find(tab, "genes") == ["chrX:4,000,000-8,000,000"]
+        tab.set_input_files("#bed", {"name": "bad.bed", "mimeType": "text/plain", "buffer": b"title\nchr1\tNA\t5\n"})
         tab.wait_for_selector("#found:has-text('bad.bed: line 2')")
 
 
@@ -296,13 +306,16 @@ def test_the_charts_and_the_map_show_their_numbers(opened, each_kind, tmp_path):
         else:
             rejected = (counts > 0) & (apart[above] > 7.5 * lj3dkit.bond_length(each_kind.structure))
         tab.wait_for_selector(f"#notices:has-text('Red lines: {rejected.sum()} ')")
+        dots = tab.evaluate("mapPixels(...contactMap.sides, 'both').dots.filter((dot) => dot[2] === REJECTED_COLOUR)")
+        assert sorted(dot[:2] for dot in dots) == np.transpose(above)[rejected].tolist()
 
 
 def test_a_notebook_shows_the_same_view(opened, tmp_path):
-    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{made_up()._repr_html_()}", encoding="utf-8")
+    cell = made_up(("chr2",))._repr_html_()
+    (tmp_path / "notebook.html").write_text(f"<meta charset=utf-8>{cell}", encoding="utf-8")
     with opened(tmp_path / "notebook.html") as tab:
         assert (np.ptp(screen(tab.frames[1]), axis=2) > 60).sum() > 2000
-        assert find(tab.frames[1], "chr2:1Mb") == ["chr2:1,000,000-1,100,000"]
+        assert find(tab.frames[1], "1Mb") == ["chr2:1,000,000-1,100,000"]
 
 
 def test_the_overview_sorts_filters_and_names_ten_thousand_cells(opened, tmp_path):
@@ -312,6 +325,7 @@ def test_the_overview_sorts_filters_and_names_ten_thousand_cells(opened, tmp_pat
         for n in range(10_000)
     ]
     rows[77] |= {"misfit": 5.0}
+    rows[7799] |= {"findings": "Two nuclei: 2.5% contradict it: a doublet. Joined chromosomes: at chr3:9.5 Mb."}
     rows[5] |= {"cell": HOSTILE[0], "status": "failed", "reason": "too sparse", "folder": None, "misfit": None}
     report.write_report(made_up(), tmp_path / "cells/c77", cell="c77")
     write_overview(tmp_path, rows, ["type"])
@@ -320,7 +334,7 @@ def test_the_overview_sorts_filters_and_names_ten_thousand_cells(opened, tmp_pat
     assert (tmp_path / "index.html").stat().st_size < 2.5e6
     with opened(tmp_path / "index.html") as tab:
         assert tab.locator("#rows tr").count() == 100
-        assert sorted(tab.locator("#legend div").all_text_contents()) == sorted(HOSTILE[:2])
+        assert sorted(tab.locator("#cells svg .legend").all_text_contents()) == sorted(HOSTILE[:2])
         assert tab.locator("#cells path.points").count() == 2
         for _ in range(2):
             tab.click("th:has-text('Contacts') button")
@@ -329,8 +343,9 @@ def test_the_overview_sorts_filters_and_names_ten_thousand_cells(opened, tmp_pat
         tab.wait_for_selector("#matching:has-text('1 of 10,000')")
         assert tab.locator("#rows td").all_text_contents()[:2] == [HOSTILE[0], "Failedtoo sparse"]
         tab.select_option("#outcome", "")
+        tab.fill("#least", "1010")
+        tab.wait_for_selector("#matching:has-text('9,990 of')")
         tab.fill("#search", "C77")
-        tab.fill("#least", "1000")
         tab.wait_for_selector("#matching:has-text('111 of')")
 
         tab.locator("#misfit svg").scroll_into_view_if_needed()
@@ -340,4 +355,6 @@ def test_the_overview_sorts_filters_and_names_ten_thousand_cells(opened, tmp_pat
         assert tab.text_content("#misfit .floating a") == "c77"
         tab.click("#misfit svg", position={"x": x, "y": y})
         tab.click("#back")
-        tab.wait_for_url("**/index.html")
+        tab.wait_for_selector("#matching:has-text('111 of')")  # as the reader left it
+        assert tab.locator("#rows .cell").first.text_content() == "c7799"
+        assert tab.locator("#rows summary").all_text_contents() == ["Two nuclei · Joined chromosomes"]

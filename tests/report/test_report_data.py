@@ -19,6 +19,7 @@ from lj3dkit.analysis._nearest import nearest_others
 from lj3dkit.report import scene
 from lj3dkit.report.colours import graded
 from lj3dkit.report.palettes import chain_colours
+from lj3dkit.report.tracks import read_loci
 
 RESULT = made_up(("chr1a", "chr1b", "chrX"))
 TRACK = "chr1\t0\t3000000\t2\nchr1\t3000000\t6000000\t5\n"
@@ -77,6 +78,14 @@ def test_tracks_keep_their_names_and_features_are_those_of_the_table(folder, cli
     assert len(columns) >= 12
     for name, column in columns.items():
         assert_allclose(unpacked((offered.get(name) or offered[f"{name}: Lamin B1"])["values"]), column, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "text", ["Gene,Chr,Start,End\nSox2,chr1,10,20\n", "end\tchrom\tstart\tid\n20\tchr1\t10\tSox2\n"]
+)
+def test_a_table_of_loci_is_read_by_its_titles(tmp_path, text):
+    (tmp_path / "genes.csv").write_text(text)
+    assert read_loci(tmp_path / "genes.csv", ["chr1"])["rows"] == [("chr1", 10, 20, "Sox2")]
 
 
 def test_a_fold_names_its_track_and_offers_the_quick_features(folder, examples):

@@ -7,9 +7,11 @@ from typing import Any
 
 from lj3dkit.batch.side_by_side import cell_link
 from lj3dkit.batch.store import TABLES
+from lj3dkit.folding.verdict import CELL_LIMITS
 from lj3dkit.io.atomic import atomic_file
 from lj3dkit.report.markup import asset, filled
 from lj3dkit.report.verdict import VERDICT_COLOURS
+from lj3dkit.summary import Verdict
 
 _SHOWN = (
     *("cell", "status", "verdict", "reason", "findings", "contacts", "cis_share", "resolution"),
@@ -25,9 +27,10 @@ def write_overview(root: Path, rows: list[dict[str, Any]], labels: Sequence[str]
         "columns": {name: [_rounded(row[name]) for row in rows] for name in _SHOWN} | {"link": links},
         "labels": [(name, [_rounded(row.get(name)) for row in rows]) for name in labels],
         "verdictColours": VERDICT_COLOURS,
+        "goodError": CELL_LIMITS[Verdict.WELL],
     }
     scripts = [asset(f"{name}.js") for name in ("dom", "saving", "chart")]
-    scripts += [asset(f"{name}.js", _WEB) for name in ("cells", "table", "scatter", "quality", "embedding")]
+    scripts += [asset(f"{name}.js", _WEB) for name in ("cells", "table", "scatter", "quality", "embedding", "memory")]
     failed = sum(not link for link in links)
     page = filled(
         asset("overview.html", _WEB),

@@ -1,5 +1,6 @@
 """The colourings that a report offers: the genome's, the result's own values, tracks and features."""
 
+import inspect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -58,8 +59,14 @@ def offered_colourings(
             is_per_chain, suffix = can(feature, PerChain), "" if track is None else f": {track}"
             per_bead = values[structure.bins.chain] if is_per_chain else values
             colouring = by_value(name, feature_label(feature) + suffix, per_bead, specimen.mapped)
-            offers[name + suffix] = Offer(colouring, f"Features of {'chromosomes' if is_per_chain else 'beads'}")
+            group = f"Features of {'chromosomes' if is_per_chain else 'beads'}"
+            offers[name + suffix] = Offer(colouring, group, _definition(feature))
             lacking.pop(name, None)
     if lacking:
         raise not_applicable(next(iter(lacking)))
     return offers, untried
+
+
+def _definition(feature: Any) -> str:
+    """The paragraph of its docstring that follows the label."""
+    return " ".join("".join((inspect.getdoc(feature) or "").split("\n\n")[1:2]).split())

@@ -18,6 +18,7 @@ from lj3dkit.report.scene import scene_data
 from lj3dkit.report.tracks import Tracks, named_sources, read_loci, read_tracks
 from lj3dkit.report.verdict import details_html, input_name, size_in_words, verdict_html
 from lj3dkit.result import Result
+from lj3dkit.summary import Verdict
 
 # In the order in which they need each other.
 _SCRIPTS = (
@@ -87,6 +88,7 @@ def report_page(
         drawn["energy-terms"] = terms
     data = scene_data(result, counts, offers) | {
         "title": title,
+        "verdict": result.summary.get("verdict", Verdict.UNKNOWN),
         "firstColouring": next((f"track: {name}" for name in tracks), next(iter(offers))),
         "untried": untried,
         "copiesRemark": arbitrary_remark(structure),

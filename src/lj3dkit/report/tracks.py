@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from lj3dkit.io.tracks import read_bed_table, table_intervals
+from lj3dkit.io.columns import CHROM, END, START, refuse_rows, table_columns
+from lj3dkit.io.tracks import Intervals, read_bed_table
 from lj3dkit.io.values import TrackSource, with_track
 from lj3dkit.result import Result
 
 Tracks = TrackSource | Sequence[str | Path] | Mapping[str, TrackSource]
+_NAME = ("name", "genename", "symbol", "gene")
 
 
 def track_name(path: str | Path) -> str:
@@ -51,7 +53,11 @@ def read_tracks(result: Result, sources: list[tuple[str, Any]]) -> dict[str, np.
 def read_loci(path: str | Path, names: Sequence[str]) -> dict[str, Any]:
     """A BED file, for the page: its name, and rows of chromosome, start, end and name."""
     table = read_bed_table(path)
-    intervals = table_intervals(table)
-    intervals.require_shared(names)
-    rows = zip(table.texts(0), intervals.start.tolist(), intervals.end.tolist(), table.sample(3), strict=True)
+    titled = table_columns(table, {"chrom": CHROM, "start": START, "end": END}, {"name": _NAME})
+    columns = titled or {"chrom": 0, "start": 1, "end": 2}
+    chrom, start, end = table.texts(columns["chrom"]), table.integers(columns["start"]), table.integers(columns["end"])
+    refuse_rows(table, end < start, "the interval ends before it starts")
+    Intervals.named(path, chrom, start, end).require_shared(names)
+    name = columns.get("name", min({0, 1, 2, 3} - {*columns.values()}, default=3))
+    rows = zip(chrom, start.tolist(), end.tolist(), table.sample(name), strict=True)
     return {"name": track_name(path), "rows": list(rows)}

@@ -7,6 +7,8 @@ from typing import Any
 
 from lj3dkit.analysis.copy_labels import arbitrary_remark
 from lj3dkit.analysis.superposition import radius_of_gyration
+from lj3dkit.folding.verdict import CELL_LIMITS
+from lj3dkit.genome import UNNAMED
 from lj3dkit.io.stored_paths import public_summary
 from lj3dkit.report.units import unit_name
 from lj3dkit.result import Result
@@ -19,6 +21,7 @@ VERDICT_COLOURS: dict[str, str] = {
     Verdict.POORLY: "#cf222e",
     Verdict.UNKNOWN: "#57606a",
 }
+_RADIUS = "a typical bead's distance from the centre"
 _ASIDE = 'style="color:#57606a;font-size:0.9em"'
 
 
@@ -29,7 +32,7 @@ def input_name(result: Result) -> str:
 
 def size_in_words(result: Result) -> str:
     bins = result.ensemble.bins
-    chains = bins.names[0] if len(bins.names) == 1 else f"{len(bins.names):,} chains"
+    chains = f"{len(bins.names):,} chains" if len(bins.names) > 1 else bins.names[0].replace(UNNAMED, "one chain")
     kind = (
         "A consensus of many cells"
         if result.summary.get("consensus")
@@ -48,17 +51,18 @@ def verdict_html(result: Result) -> str:
     verdict, reason = str(summary.get("verdict", Verdict.UNKNOWN)), str(summary.get("verdict_reason", ""))
     colour = VERDICT_COLOURS.get(verdict, VERDICT_COLOURS[Verdict.UNKNOWN])
     lines = [f"<p>{escape(reason[:1].upper() + reason[1:])}.</p>"] * bool(reason)
-    lines += [f"<p><b>{escape(text)}</b></p>" for text in findings_in_words(summary)]
+    lines += ["<p><b>{}{}</b>{}</p>".format(*escape(text).partition(":")) for text in findings_in_words(summary)]
     if "radii of gyration" in reason:
-        size = f"{radius_of_gyration(result.structure.xyz):.3g} {escape(unit_name(result.ensemble))}"
-        lines.append(
-            f"<p {_ASIDE}>One radius of gyration is a typical bead's distance from the centre: here {size}.</p>"
-        )
+        lines.append(f"<p {_ASIDE}>One radius of gyration, {escape(_radius(result))}, is {_RADIUS}.</p>")
     return (
         f'<div class="verdict" style="border-left:5px solid {colour};padding:1px 0 1px 12px">'
         f'<p style="font-size:1.2em;margin:0;color:{colour}"><b>Verdict: {escape(verdict)}</b></p>'
         f"{''.join(lines)}</div>"
     )
+
+
+def _radius(result: Result) -> str:
+    return f"{radius_of_gyration(result.structure.xyz):.3g} {unit_name(result.ensemble)}"
 
 
 def details_html(result: Result) -> str:
@@ -89,10 +93,11 @@ def _rows(result: Result, summary: dict[str, Any]) -> Iterator[tuple[str, str | 
         f"{len(ensemble)}, of which number {result.selected + 1} was selected" if len(ensemble) > 1 else "1",
         "Each is a replicate: a fold of the same contacts from another random start.",
     )
+    yield "Radius of gyration", _radius(result), f"The model's size: {_RADIUS}. Errors are given as a share of it."
     yield (
         "Expected error",
         worded("expected_error", "RMSD {:.2f} radii of gyration from the true shape"),
-        "How far a typical bead is out of place, as a share of the model's radius. Under 0.18 is good.",
+        f"RMSD is how far a typical bead is out of place. Under {CELL_LIMITS[Verdict.WELL]} is good.",
     )
     yield (
         "Fit",
@@ -102,7 +107,7 @@ def _rows(result: Result, summary: dict[str, Any]) -> Iterator[tuple[str, str | 
     yield (
         "Agreement between replicates",
         worded("replicate_rmsd", "RMSD {:.3f} radii of gyration") or "not measured",
-        "0 is identical, under 0.1 is good, and unrelated shapes give over 1.",
+        "How far a typical bead moves between replicates. Under 0.1 is good, and unrelated shapes give over 1.",
     )
     yield (
         "Sampling error",
@@ -123,7 +128,11 @@ def _rows(result: Result, summary: dict[str, Any]) -> Iterator[tuple[str, str | 
         "Only their neighbours on the chain place them.",
     )
     terms = {name: energy for name, energy in summary.get("energy_terms", {}).items() if energy is not None}
-    yield "Energy by term", "; ".join(f"{name} {energy:,.6g}" for name, energy in terms.items()), ""
+    yield (
+        "Energy by term",
+        "; ".join(f"{name} {energy:,.6g}" for name, energy in terms.items()),
+        "What the method minimised. Compare it only between folds of one cell with the same settings.",
+    )
     cube_root = " Mb^(1/3), the cube root of a megabase, is that cube's side." * ("^" in ensemble.unit)
     yield "Model unit", ensemble.unit, f"Contacts do not fix size, so this is no physical length.{cube_root}"
 

@@ -22,17 +22,11 @@ function applyFilters() {
   for (const listener of filterListeners) listener();
 }
 
-function addLegendEntry(parent, colour, text) {
-  const entry = add(parent, "div");
-  swatch(entry, colour);
-  entry.append(text);
-}
-
 add(byId("outcome"), "option", { value: "" }, "Every verdict");
-for (const [outcome, colour] of Object.entries(OUTCOME_COLOURS)) {
+for (const outcome of Object.keys(OUTCOME_COLOURS)) {
   const count = CELLS.filter((cell) => cell.outcome === outcome).length;
   if (!count) continue;
   add(byId("outcome"), "option", { value: outcome }, outcome);
-  addLegendEntry(byId("verdicts"), colour, `${whole(count)} ${outcome}`);
+  add(byId("verdicts"), "b", { style: `color:${OUTCOME_COLOURS[outcome]}` }, `${whole(count)} ${outcome}`);
 }
 byId("filters").addEventListener("input", perFrame(applyFilters));

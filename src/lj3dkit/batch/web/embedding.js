@@ -2,7 +2,7 @@
 const EMBEDDING = JSON.parse(byId("embedding").textContent);
 const DISTINCT = "e6194b 3cb44b 4363d8 f58231 911eb4 22b8d8 e6c200 f032e6 9acd32 469990 9a6324 800000 808000 000075".split(" ");
 const RAMP = [[68, 1, 84], [59, 82, 139], [33, 145, 140], [94, 201, 98], [240, 220, 30]];
-const [MISSING, MOST_KEYS, SHADES] = ["#aaa", 60, 40];
+const [MISSING, MOST_KEYS, SHADES] = ["#aaa", 40, 40];
 
 function graded(share) {
   const place = (Math.round(share * SHADES) / SHADES) * (RAMP.length - 1);
@@ -16,7 +16,7 @@ function coloursFor(values) {
   if (kinds.length > 8 && kinds.every((value) => typeof value === "number")) {
     const [low, high] = [kinds.sort((a, b) => a - b)[0], kinds.at(-1)];
     const digits = clamp(2 + Math.ceil(Math.log10(Math.max(-low, high) / (high - low))), 3, 10);
-    const keys = [1, 0.75, 0.5, 0.25, 0].map((share) => [short(low + share * (high - low), digits), graded(share)]);
+    const keys = [0, 0.25, 0.5, 0.75, 1].map((share) => [short(low + share * (high - low), digits), graded(share)]);
     return [keys, (value) => graded((value - low) / (high - low))];
   }
   const ofVerdicts = new Map(Object.entries(DATA.verdictColours));
@@ -46,12 +46,11 @@ function showEmbedding({ points, shares, columns, cells, links, features, first 
       text: `${name}: ${values[n] ?? "no value"}`,
     }));
     const [x, y] = [across, up].map((axis) => axisAround(components[axis], points[axis]));
-    drawScatter(holder, { title, x, y }, dots, width, clamp(0.65 * width, 300, 480));
-    const legend = emptied("legend");
-    for (const [text, colour] of values.includes(null) ? [...keys, ["no value", MISSING]] : keys) addLegendEntry(legend, colour, text);
+    const legend = values.includes(null) ? [...keys, ["no value", MISSING]] : keys;
+    drawScatter(holder, { title, x, y }, dots, legend, width, clamp(0.65 * width, 300, 480));
   };
   const caption =
-    `The axes are principal components (PC) of ${features} along the genome: the directions in which cells differ most, with their ` +
+    `The axes are principal components (PC) of the features (${features}) along the genome: the directions in which cells differ most, with their ` +
     "share of the variation. In a good embedding, cell types form groups. If colouring by contacts shows a gradient, depth shapes it instead.";
   byId("side-by-side").hidden = false;
   const redraw = addFigure(byId("embedded"), "cells", { title, caption }, draw, ["cells", "embedding"]);

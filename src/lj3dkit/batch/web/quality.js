@@ -4,8 +4,9 @@ const QUALITY_PLOTS = {
     title: "Expected error",
     label: "Expected error (radii of gyration)",
     caption:
-      "How far a typical bead is out of place, as a share of the model's radius. Lower is better, and under 0.18 is good; it " +
-      "should fall as contacts grow. A cell whose findings make its shape wrong has none, so choose cells by their verdict.",
+      "How far a typical bead is out of place, as a share of the model's radius of gyration, which is a typical bead's distance from " +
+      `the centre. Under ${DATA.goodError} is good, and it should fall as contacts grow. A cell whose findings make its shape wrong ` +
+      "has none, so choose cells by their verdict.",
   },
   misfit: {
     title: "Misfit",
@@ -36,7 +37,8 @@ for (const [column, { title, label, caption }] of Object.entries(QUALITY_PLOTS))
       return add(holder, "p", { class: "excuse" }, excuse);
     }
     const y = { label, low: 0, high: 1.05 * points.reduce((most, point) => Math.max(most, point.y), 1) };
-    drawScatter(holder, { title, x: axisAround("Contacts", points.map(({ x }) => x), true), y }, points, width, 280);
+    const keys = Object.entries(OUTCOME_COLOURS).filter(([outcome]) => cells.some((cell) => cell.outcome === outcome));
+    drawScatter(holder, { title, x: axisAround("Contacts", points.map(({ x }) => x), true), y }, points, keys, width, 260);
   };
   const remark = points.length && points.length < CELLS.length ? `Not drawn, for lack of this figure: ${counted(CELLS.length - points.length, "cell")}` : "";
   filterListeners.push(addFigure(byId("figures"), column, { title, caption, remark }, draw, ["cells", title.toLowerCase()]));

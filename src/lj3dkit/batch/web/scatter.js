@@ -11,8 +11,11 @@ function axisAround(label, values, is_log = false) {
 }
 
 // `points` are { cell, x, y, colour, text }. One path holds all those of a colour, since 10,000 elements would be slow.
-function drawScatter(holder, chart, points, width, height) {
-  const { svg, box, x, y } = addAxes(holder, chart, width, height);
+// `keys` are the legend's [text, colour].
+function drawScatter(holder, chart, points, keys, width, height) {
+  const { above, addTo } = legendOf(keys.map(([text, colour]) => ({ kind: "points", colour, label: String(text) })), width);
+  const { svg, box, x, y } = addAxes(holder, chart, width, height + above, { above });
+  addTo(svg);
   const placed = points.map((point) => ({ ...point, at: [x(point.x), y(point.y)] }));
   const matches = placed.filter(({ cell }) => cell.isMatch);
   const paths = new Map([[UNMATCHED, ""]]);
@@ -34,8 +37,8 @@ function addNames(svg, box, points) {
   const taken = points.map(({ at: [x, y] }) => [x - 4, y, 8]);
   for (const { cell, at: [x, y] } of points) {
     const name = cell.cell.length > 22 ? `…${cell.cell.slice(-20)}` : cell.cell;
-    const wide = roughWidth(name);
-    const isInside = ([left, middle]) => left > box.left && left + wide < box.right + 12 && middle > 4 && middle < box.bottom - 5;
+    const wide = textWidth(name, `11px ${FONT}`);
+    const isInside = ([left, middle]) => left > box.left && left + wide < box.right + 12 && middle > box.top - 4 && middle < box.bottom - 5;
     const isFree = ([left, middle]) => taken.every(([l, m, w]) => left > l + w || l > left + wide || Math.abs(middle - m) > 10);
     const spot = [[x + 6, y], [x - 6 - wide, y], [x - wide / 2, y - 11], [x - wide / 2, y + 11]].filter(isInside).find(isFree);
     if (!spot) continue;

@@ -15,7 +15,7 @@ const TABLE_COLUMNS = [
   figure("misfit", "Misfit", (value) => value.toFixed(2)),
   figure("seconds", "Seconds", (value) => value.toFixed(1)),
 ].filter(({ value }) => CELLS.some((cell) => value(cell) !== null));
-const tableState = { column: TABLE_COLUMNS[0], direction: 1, page: 0 };
+const tableState = { direction: 1, page: 0 }; // and `column`, with the cells in its `order`
 
 // Cells without a value come last in either direction.
 function compareCells(first, second) {
@@ -32,13 +32,22 @@ function addRow(parent, cell) {
     if (kind !== "outcome") continue;
     const isFailed = cell.outcome === FAILED;
     add(entry, isFailed ? "b" : "span", { style: `color:${OUTCOME_COLOURS[cell.outcome]}` }, isFailed ? "Failed" : cell.outcome);
-    if (cell.reason || cell.findings) add(entry, "div", { class: "aside" }, cell.reason || cell.findings);
+    if (cell.reason) add(entry, "div", { class: "aside" }, cell.reason);
+    else if (cell.findings) addFindings(entry, cell.findings);
   }
+}
+
+// Each finding is "Name: evidence." The names stand for them until they are opened, or a row would fill the screen.
+function addFindings(parent, findings) {
+  const details = add(parent, "details", { class: "aside" });
+  add(details, "summary", {}, findings.split(". ").flatMap((each) => each.match(/^[A-Z][^:]*(?=: )/) ?? []).join(" · ") || "Findings");
+  details.append(findings);
 }
 
 function showTable(changes) {
   const { column, direction, page } = Object.assign(tableState, changes);
-  const cells = CELLS.filter(({ isMatch }) => isMatch).sort(compareCells);
+  if ("column" in changes) tableState.order = [...CELLS].sort(compareCells);
+  const cells = tableState.order.filter(({ isMatch }) => isMatch);
   const [first, last] = [page * PAGE_ROWS, Math.min((page + 1) * PAGE_ROWS, cells.length)];
   const body = emptied("rows");
   for (const cell of cells.slice(first, last)) addRow(body, cell);
@@ -56,4 +65,4 @@ for (const column of TABLE_COLUMNS) {
 byId("earlier").addEventListener("click", () => showTable({ page: tableState.page - 1 }));
 byId("later").addEventListener("click", () => showTable({ page: tableState.page + 1 }));
 filterListeners.push(() => showTable({ page: 0 }));
-showTable();
+showTable({ column: TABLE_COLUMNS[0] });

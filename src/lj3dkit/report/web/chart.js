@@ -3,7 +3,7 @@ const MOST_NUMBERED = 8; // rows of a table
 const DASHES = { dashes: "6 4", dotted: "1.5 3" };
 
 // Round numbers along an axis, with their labels.
-function ticksOf({ low, high, is_log, ticks }, most) {
+function ticksOf({ low, high, is_log, ticks, gap }, most) {
   if (ticks) return ticks;
   const values = [];
   if (is_log) {
@@ -15,7 +15,8 @@ function ticksOf({ low, high, is_log, ticks }, most) {
     const step = roundBelow((2 * (high - low)) / most);
     for (let count = Math.ceil(low / step); count * step <= high; count++) values.push(count * step);
   }
-  return values.filter((value) => low <= value && value <= high).map((value) => [value, short(value, 10)]);
+  const written = (value) => (Math.abs(value) < 1e9 ? short(value, 10) : (+value.toPrecision(10)).toExponential());
+  return values.filter((value) => low <= value && value <= (gap ?? high)).map((value) => [value, written(value)]);
 }
 
 // From an axis's values to pixels between `from` and `to`.
@@ -24,14 +25,12 @@ function scaleOf({ low, high, is_log }, from, to) {
   return (value) => +(from + ((to - from) * (warp(value) - warp(low))) / (warp(high) - warp(low))).toFixed(2);
 }
 
-const roughWidth = (text) => 6.6 * text.length;
-
 // An empty chart with its axes. Returns the SVG, its inner box, and a scale for each axis.
 function addAxes(parent, chart, width, height, { above = 8, beside = 12, isSquare = false } = {}) {
   const frame = { viewBox: `0 0 ${width} ${height}`, width, height, role: "img", "aria-label": chart.title };
   const svg = add(parent, "svg", { ...frame, "font-family": FONT, "font-size": 12, fill: INK });
   const [leftTicks, rightTicks] = [chart.y, chart.right].map((axis) => (axis ? ticksOf(axis, 6) : []));
-  const roomFor = (ticks) => 30 + Math.max(0, ...ticks.map(([, text]) => roughWidth(text)));
+  const roomFor = (ticks) => 30 + Math.max(0, ...ticks.map(([, text]) => textWidth(text)));
   const box = { left: roomFor(leftTicks), right: width - (chart.right ? roomFor(rightTicks) : beside), top: above };
   box.bottom = height - 42;
   if (isSquare) box.right = Math.min(box.right, box.left + box.bottom - box.top);
@@ -42,9 +41,10 @@ function addAxes(parent, chart, width, height, { above = 8, beside = 12, isSquar
   const isCrowded = across.length > 12; // then the labels are smaller, and may take a second row
   const taken = isCrowded ? [-Infinity, -Infinity] : [-Infinity];
   for (const [value, text] of across) {
-    const row = taken.findIndex((end) => x(value) - roughWidth(text) / 2 > end);
+    const half = textWidth(text, `${isCrowded ? 10 : 12}px ${FONT}`) / 2;
+    const row = taken.findIndex((end) => x(value) - half > end);
     if (row < 0) continue;
-    taken[row] = x(value) + roughWidth(text) / 2 + 3;
+    taken[row] = x(value) + half + (isCrowded ? 3 : 8);
     const look = { class: "x-tick", "text-anchor": "middle", "font-size": isCrowded ? 10 : 12 };
     add(svg, "path", { d: `M${x(value)} ${box.bottom}v4`, stroke: FAINT });
     add(svg, "text", { x: x(value), y: box.bottom + (isCrowded ? 14 + 9 * row : 17), ...look }, text);
@@ -55,7 +55,7 @@ function addAxes(parent, chart, width, height, { above = 8, beside = 12, isSquar
   }
   for (const [value, text] of rightTicks) add(svg, "text", { class: "right-tick", x: box.right + 6, y: right(value), dy: 4 }, text);
   add(svg, "path", { d: `M${box.left} ${box.top}V${box.bottom}H${box.right}`, stroke: FAINT, fill: "none" });
-  if (chart.y.gap) {
+  if (chart.y.gap != null) {
     add(svg, "path", { d: `M${box.left} ${y(chart.y.gap) - 2}v4`, stroke: "white", "stroke-width": 3 });
     add(svg, "path", { d: `M${box.left - 5} ${y(chart.y.gap)}l10 -4m0 4l-10 4`, stroke: FAINT });
   }
@@ -78,7 +78,7 @@ function addSeries(parent, { kind, label, colour, x: xs, y: ys }, x, y) {
     });
   } else if (kind === "stairs") {
     const steps = ys.map((value, n) => `V${y(value)}H${x(xs[n + 1])}`).join("");
-    add(group, "path", { d: `M${x(xs[0])} ${y(0)}${steps}V${y(0)}`, stroke: colour, fill: colour, "fill-opacity": 0.25 });
+    add(group, "path", { d: `M${x(xs[0])} ${y(0)}${steps}V${y(0)}`, stroke: colour, "stroke-width": 1.5, fill: colour, "fill-opacity": 0.1 });
   } else if (kind === "dots" || kind === "rings") {
     const look = kind === "dots" ? { r: 2.2, fill: colour } : { r: 2.6, fill: "white", stroke: colour };
     ys.forEach((value, n) => value !== null && add(group, "circle", { cx: x(xs[n]), cy: y(value), ...look }));
@@ -121,6 +121,7 @@ function flowed(widths, width) {
 }
 
 function addLegendSample(svg, { kind, colour }, left, middle) {
+  if (kind === "points") return add(svg, "circle", { cx: left + 12, cy: middle, r: 5, fill: colour });
   const sample = { kind, colour, x: [0, 1], y: [0, 0] };
   if (kind === "stairs") Object.assign(sample, { y: [2] });
   if (kind === "ranges") Object.assign(sample, { x: [0.5], y: [[-1.4, 1.4]], colour: [FAINT] });
@@ -129,18 +130,24 @@ function addLegendSample(svg, { kind, colour }, left, middle) {
   addSeries(add(svg, "g", { class: "sample" }), sample, (value) => left + 18 * value, (value) => base - 4 * value);
 }
 
+// The room that a legend of { kind, colour, label } needs at the top, and how to draw it. A saved SVG then has it too.
+function legendOf(entries, width) {
+  const places = flowed(entries.map(({ label }) => textWidth(label) + 34), width);
+  const addTo = (svg) =>
+    entries.forEach((entry, n) => {
+      const [left, middle] = [places[n][0], 9 + 18 * places[n][1]];
+      addLegendSample(svg, entry, left, middle);
+      add(svg, "text", { class: "legend", x: left + 22, y: middle + 4 }, entry.label);
+    });
+  return { above: 10 + 18 * (entries.length && places.at(-1)[1] + 1), addTo };
+}
+
 function drawChart(parent, chart, width) {
-  const named = chart.series.filter(({ label }) => label);
-  const places = flowed(named.map(({ label }) => roughWidth(label) + 28), width);
-  const above = 10 + 18 * (named.length && places.at(-1)[1] + 1);
-  const axes = addAxes(parent, chart, width, 290, chart.cells ? { above, beside: 70, isSquare: true } : { above });
+  const { above, addTo } = legendOf(chart.series.filter(({ label }) => label), width);
+  const axes = addAxes(parent, chart, width, 270 + above, chart.cells ? { above, beside: 70, isSquare: true } : { above });
   for (const series of chart.series) addSeries(axes.svg, series, axes.x, series.is_right ? axes.right : axes.y);
   if (chart.cells) addCells(axes, chart.cells);
-  named.forEach((series, n) => {
-    const [left, middle] = [places[n][0], 9 + 18 * places[n][1]];
-    addLegendSample(axes.svg, series, left, middle);
-    add(axes.svg, "text", { x: left + 22, y: middle + 4 }, series.label);
-  });
+  addTo(axes.svg);
   return axes.svg;
 }
 

@@ -28,6 +28,9 @@ const short = (number, digits = 3) => (number + 0).toLocaleString("en", { maximu
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const rgbOf = (hex) => [1, 3, 5].map((at) => parseInt(hex.slice(at, at + 2), 16));
 
+const RULER = document.createElement("canvas").getContext("2d");
+const textWidth = (text, font = `12px ${FONT}`) => Object.assign(RULER, { font }).measureText(text).width;
+
 // The largest of 1, 2, 5, 10, 20... that is no more than `most`.
 function roundBelow(most) {
   const power = 10 ** Math.floor(Math.log10(most));

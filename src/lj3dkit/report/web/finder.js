@@ -1,14 +1,16 @@
 // The box for typing a locus, and BED files of named loci.
 const MOST_SUGGESTED = 2000;
-const namedPlaces = new Map(); // by lower-case name
+const [namedPlaces, loadedFiles] = [new Map(), new Map()]; // by lower-case name
 
 function tellFinder(text, isError = false) {
   Object.assign(byId("found"), { textContent: text, className: isError ? "error" : "aside" });
 }
 
 function find(text) {
-  const named = namedPlaces.get(text.toLowerCase());
-  mark(`typed ${text.toLowerCase()}`, { label: named?.[0].name ?? text, places: named ?? findLocus(text) });
+  const key = text.toLowerCase();
+  const named = namedPlaces.get(key);
+  if (!named && loadedFiles.has(key)) return markLoci(loadedFiles.get(key));
+  mark(`typed ${key}`, { label: named?.[0].name ?? text, places: named ?? findLocus(text) });
   tellFinder("");
   byId("locus").select();
 }
@@ -17,6 +19,7 @@ function markLoci({ name, rows }) {
   const found = rows.map(([chromosome, start, end, own]) => placesIn(chainsNamed(chromosome), start, end, own === "." ? "" : own));
   const [places, missed] = [found.flat(), found.filter((each) => !each.length).length];
   if (!places.length) throw new LocusError(`none of its loci lies in this model, whose first chromosome is ${CHAINS[0].chromosome}.`);
+  loadedFiles.set(name.toLowerCase(), { name, rows });
   const own = new Map();
   for (const place of places.filter((each) => each.name)) {
     const key = place.name.toLowerCase();

@@ -10,14 +10,15 @@ function colourSwatches() {
 const rampOf = ({ palette, rampLength }) => palette.slice(0, rampLength);
 
 // Whatever the reader would otherwise take for the whole of the selected model.
-function noticesOf({ beads, rejected }) {
+function noticesOf({ beads, rejected, marksLeftOut }) {
   const { number, isMirrored } = state.model;
   const { share, reach } = CONTACTS;
   const what = DATA.isConsensus ? "frequent pair" : "contacting pair";
   const notices = [
-    number !== DATA.selected && `Model ${number}, ${isMirrored ? "mirrored and " : ""}turned to match the selected model ${DATA.selected}. Features are those of model ${DATA.selected}.`,
+    number !== DATA.selected && `Model ${number}, ${isMirrored ? "mirrored and " : ""}turned to match the selected model ${DATA.selected}. Colours are those of model ${DATA.selected}.`,
     beads.hidden && `Not drawn: ${counted(beads.hidden * DATA.thinning, "bead")} in long stretches without contacts.`,
     state.slice && "Only a slice is drawn.",
+    marksLeftOut && `Not drawn: ${counted(marksLeftOut, "marked bead")} outside ${state.slice ? "the slice" : "the chosen chromosomes"}.`,
     state.showsRejected &&
       `Red lines: ${counted(rejected.count, what)} in view over ${short(reach)} ${DATA.unit} apart` +
         (rejected.lines.length < rejected.count ? `, of which ${whole(rejected.lines.length)} are drawn` : "") +
@@ -35,17 +36,21 @@ function addRamp(parent, colours, ticks) {
   for (const text of ticks) add(ends, "span", {}, text);
 }
 
+function addSwatches(parent, swatches) {
+  for (const [colour, text] of swatches) {
+    const entry = add(parent, "span", { class: "entry" });
+    swatch(entry, colour);
+    entry.append(text);
+  }
+}
+
 function showKey(view) {
   const [key, { colouring }] = [emptied("key"), state];
   key.hidden = colouring.name === "chromosome"; // the buttons that choose chromosomes are its key
   if (!key.hidden) {
     add(key, "b", {}, colouring.label);
     if (colouring.rampLength) addRamp(key, rampOf(colouring), colouring.ticks);
-    for (const [colour, text] of colourSwatches()) {
-      const entry = add(key, "span", { class: "entry" });
-      swatch(entry, colour);
-      entry.append(text);
-    }
+    addSwatches(key, colourSwatches());
     if (colouring.meaning) add(key, "span", { class: "aside" }, colouring.meaning);
   }
   byId("notices").textContent = noticesOf(view).join(" ");

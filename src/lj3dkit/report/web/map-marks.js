@@ -1,4 +1,5 @@
 // What is drawn around and over the map's pixels. The pen's origin is the map's corner, and `side` its length.
+const SMALLEST_DOT = 1.5;
 const pixelOf = ({ beads }, rank, side) => (side * rank) / beads.length;
 
 // One stretch gets positions along it; several get their chains' names, and lines between them.
@@ -44,11 +45,14 @@ function paintMapAxes(pen, sides, side) {
   Object.assign(pen, { strokeStyle: RULE, lineWidth: 1 }).strokeRect(0, 0, side, side);
 }
 
-// A place's first and last rank on a side, or nothing if it lies off it.
-function ranksOf(own, { first, last }) {
-  const all = { first: 0, last: own.beads.length - 1 };
-  const ranks = [firstPast(all, (rank) => own.beads[rank] >= first), firstPast(all, (rank) => own.beads[rank] > last) - 1];
-  return ranks[0] <= ranks[1] ? ranks : null;
+// Lone contacts are drawn no smaller than the eye can find.
+function paintDots(pen, sides, side, dots) {
+  const cell = sides.map((own) => pixelOf(own, own.group, side));
+  const size = cell.map((length) => Math.max(length, SMALLEST_DOT));
+  for (const [column, row, colour] of dots) {
+    pen.fillStyle = colour;
+    pen.fillRect(...[column, row].map((at, axis) => (at + 0.5) * cell[axis] - size[axis] / 2), ...size);
+  }
 }
 
 // Marks lie along the top and right edges. A few also cross the map as bands, and the map's own as its box.
@@ -56,7 +60,7 @@ function paintMapMarks(pen, sides, side) {
   const boxed = [];
   for (const { colour, places, axis: ownAxis } of state.marks) {
     sides.forEach((own, axis) => {
-      const found = places.map((place) => ranksOf(own, place)).filter(Boolean);
+      const found = places.map((place) => ranksAmong(own.beads, place)).filter(Boolean);
       if (axis === ownAxis && found.length) boxed[axis] = [found[0][0], found.at(-1)[1]];
       for (const [first, last] of found) {
         const length = Math.max(pixelOf(own, last + 1 - first, side), 1.5);

@@ -1,6 +1,7 @@
 // The map's picture, for a list of beads across and one down: distances above the diagonal, and contacts below it.
 const MOST_CELLS = 420; // along a side
 const DENSE = 0.3; // with contacts in more than this share of the cells, their counts matter more than their presence
+const SPARSE = 0.04; // and with fewer than this, they are also drawn as dots
 const DISTANCE_COLOURS = DATA.distanceColours.map(rgbOf);
 const NO_DISTANCE = [205, 205, 205];
 
@@ -41,7 +42,7 @@ function countsIn(across, down, pairs) {
   return counts;
 }
 
-// `kind` is "both", "distances" or "contacts". Returns a canvas with a pixel for each cell, and a key for each scale.
+// `kind` is "both", "distances" or "contacts". Returns a canvas with a pixel for each cell, dots to draw over it, and their key.
 function mapPixels(across, down, kind) {
   const counts = countsIn(across, down, CONTACTS.count.keys());
   const rejected = countsIn(across, down, state.showsRejected ? rejectedBy(state.model) : []);
@@ -58,25 +59,35 @@ function mapPixels(across, down, kind) {
       if (counts[cell]) [least, most, filled] = [Math.min(least, counts[cell]), Math.max(most, counts[cell]), filled + 1];
     }
   }
-  const palest = filled > DENSE * contactCells ? 235 : 130; // a lone contact must not vanish
+  const palest = filled > DENSE * contactCells ? 235 : 110; // a lone contact must not vanish
   const grey = (count) => (most > least * 1.0001 ? palest * (1 - Math.log(count / least) / Math.log(most / least)) : 0);
+  const greyText = (count) => `rgb(${Array(3).fill(Math.round(grey(count)))})`;
   const image = new ImageData(across.cells, down.cells);
   image.data.fill(255);
-  const red = rgbOf(REJECTED_COLOUR);
+  const [dots, redDots, isSparse] = [[], [], filled < SPARSE * contactCells];
+  const placeOf = (cell) => [cell % across.cells, Math.floor(cell / across.cells)];
   distances.forEach((length, cell) => {
     if (Number.isNaN(length)) image.data.set(NO_DISTANCE, 4 * cell);
     else if (length >= 0) image.data.set(DISTANCE_COLOURS[Math.round((length / (farthest || 1)) * (DISTANCE_COLOURS.length - 1))], 4 * cell);
-    else if (rejected[cell]) image.data.set(red, 4 * cell);
-    else if (counts[cell]) image.data.fill(grey(counts[cell]), 4 * cell, 4 * cell + 3);
+    else if (rejected[cell]) redDots.push([...placeOf(cell), REJECTED_COLOUR]);
+    else if (counts[cell]) {
+      image.data.fill(grey(counts[cell]), 4 * cell, 4 * cell + 3);
+      if (isSparse) dots.push([...placeOf(cell), greyText(counts[cell])]);
+    }
   });
   const canvas = Object.assign(document.createElement("canvas"), { width: across.cells, height: down.cells });
   canvas.getContext("2d").putImageData(image, 0, 0);
 
   const scales = [];
   if (filled) {
-    const greys = [least, most].map((count) => `rgb(${Array(3).fill(Math.round(grey(count)))})`);
-    scales.push({ label: "Contacts in a square", colours: greys, ticks: [least, Math.sqrt(least * most), most].map((count) => short(count, 2)) });
+    const ticks = [least, Math.sqrt(least * most), most].map((count) => short(count, 2));
+    const label = CONTACTS.share < 1 ? `Contacts, of a ${short(100 * CONTACTS.share, 2)}% sample` : "Contacts in a square";
+    scales.push({ label, colours: [least, most].map(greyText), ticks });
   }
   if (farthest) scales.push({ label: `Distance (${DATA.unit})`, colours: DATA.distanceColours, ticks: [0, farthest / 2, farthest].map((length) => short(length, 2)) });
-  return { canvas, counts, scales };
+  const swatches = [
+    distances.some(Number.isNaN) && [`rgb(${NO_DISTANCE})`, "Stretches without contacts"],
+    redDots.length && [REJECTED_COLOUR, "Rejected contacts"],
+  ];
+  return { canvas, counts, scales, dots: [...dots, ...redDots], swatches: swatches.filter(Boolean) };
 }

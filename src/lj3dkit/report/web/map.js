@@ -1,5 +1,6 @@
 // The map of distances and contacts. What is selected in it is marked in 3D, and the reverse.
 const MAP_MARGIN = 30; // for the axes, at the left and below
+const SAVED_MAP = 640; // CSS pixels across, which sets how large its words are in print
 const MARK_STRIP = 6; // where marks lie along the other two edges
 
 class ContactMap {
@@ -18,6 +19,7 @@ class ContactMap {
     byId("map-kind").addEventListener("change", () => this.#refresh());
     byId("map-whole").addEventListener("click", () => this.#showChosen());
     byId("map-zoom").addEventListener("click", () => this.#zoomToMarks());
+    byId("map-larger").addEventListener("click", ({ target }) => (target.ariaPressed = document.body.classList.toggle("large-map")));
     byId("map-save").addEventListener("click", () => this.#save());
     this.#listen();
   }
@@ -102,21 +104,23 @@ class ContactMap {
       this.#pixels = mapPixels(...this.sides, byId("map-kind").value);
       const key = emptied("map-key");
       for (const { label, colours, ticks } of this.#pixels.scales) addRamp(add(key, "div", {}, label), colours, ticks);
+      addSwatches(key, this.#pixels.swatches);
     }
     const width = this.#canvas.clientWidth;
     const pen = penOf(this.#canvas, width, width, Math.max(2, devicePixelRatio));
-    this.#paint(pen);
+    this.#paint(pen, this.#side);
     paintCrosshair(pen, this.sides, this.#side, state.hovered, FAINT);
     if (this.#box) paintBox(pen, this.sides, this.#side, this.#box);
     this.#tell();
   }
 
   // Leaves the pen with its origin at the map's corner.
-  #paint(pen) {
-    const [{ sides }, side] = [this, this.#side];
+  #paint(pen, side) {
+    const { sides } = this;
     pen.translate(MAP_MARGIN, MARK_STRIP);
     pen.imageSmoothingEnabled = false;
     pen.drawImage(this.#pixels.canvas, 0, 0, ...sides.map(({ beads, group }) => beads.length / group), 0, 0, side, side);
+    paintDots(pen, sides, side, this.#pixels.dots);
     paintMapAxes(pen, sides, side);
     paintMapMarks(pen, sides, side);
     paintCrosshair(pen, sides, side, state.pins, INK);
@@ -132,14 +136,17 @@ class ContactMap {
   }
 
   #save() {
-    const width = this.#canvas.clientWidth;
-    const entries = this.#pixels.scales.flatMap(({ label, colours, ticks }) => [...textEntries(label, width), ...rampEntries(colours, ticks)]);
-    const swatches = [...markSwatches(), ...(state.showsRejected ? [[REJECTED_COLOUR, "Rejected contacts"]] : [])];
+    const { scales, swatches } = this.#pixels;
+    const entries = [
+      ...scales.flatMap(({ label, colours, ticks }) => [...textEntries(label, SAVED_MAP), ...rampEntries(colours, ticks)]),
+      ...swatchEntries([...swatches, ...markSwatches()]),
+      ...textEntries(`${captionStart()} Distances are those of model ${state.model.number}.`, SAVED_MAP, `11px ${FONT}`, FAINT),
+    ];
     const paint = (pen) => {
       pen.save();
-      this.#paint(pen);
+      this.#paint(pen, SAVED_MAP - MAP_MARGIN - MARK_STRIP);
       pen.restore();
     };
-    return savePng(pictureWithKey([width, width], paint, [...entries, ...swatchEntries(swatches)]), [DATA.title, "map"]);
+    return savePng(pictureWithKey([SAVED_MAP, SAVED_MAP], paint, entries), [DATA.title, "map"]);
   }
 }

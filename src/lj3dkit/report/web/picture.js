@@ -17,9 +17,6 @@ function pictureWithKey([width, height], paint, entries) {
   return canvas;
 }
 
-const RULER = document.createElement("canvas").getContext("2d");
-const textWidth = (text, font = `12px ${FONT}`) => Object.assign(RULER, { font }).measureText(text).width;
-
 // A paragraph, as whole rows.
 function textEntries(text, width, font = `12px ${FONT}`, fillStyle = INK) {
   const words = text.split(" ");
@@ -56,6 +53,8 @@ function rampEntries(colours, ticks) {
   return [bar, labels].map((draw) => ({ width: Infinity, draw }));
 }
 
+// A picture travels without its page, so it says whose it is and how far to trust it.
+const captionStart = () => `${DATA.title}: ${DATA.verdict}${DATA.isConsensus ? " consensus of many cells" : ""}.`;
 const markSwatches = () => state.marks.map(({ colour, label }) => [colour, label]);
 
 function saveView(view) {
@@ -63,12 +62,13 @@ function saveView(view) {
   const paragraph = (text, ...look) => textEntries(text, width, ...look);
   const swatches = colourSwatches();
   const notices = [...noticesOf(view), ...(swatches.length > MOST_SWATCHES ? [`The key lists the first ${MOST_SWATCHES} chains.`] : [])];
+  if (state.marks.length && state.fades) notices.push("Colours are paler than in the key, to set off the marks.");
   const entries = [
     ...paragraph(colouring.label, `600 12px ${FONT}`),
     ...(colouring.rampLength ? rampEntries(rampOf(colouring), colouring.ticks) : []),
     ...swatchEntries(swatches.slice(0, MOST_SWATCHES)),
     ...(state.marks.length ? [...paragraph("Marked", `600 12px ${FONT}`), ...swatchEntries(markSwatches())] : []),
-    ...paragraph([`${DATA.title}.`, `Scale: ${DATA.unitMeaning}.`, ...notices].join(" "), `11px ${FONT}`, FAINT),
+    ...paragraph([captionStart(), `Scale: ${DATA.unitMeaning}.`, ...notices].join(" "), `11px ${FONT}`, FAINT),
   ];
   const chains = state.chains.size <= 3 ? [...state.chains].map((chain) => CHAINS[chain].name) : [];
   const model = state.model.number === DATA.selected ? [] : [`model ${state.model.number}`];

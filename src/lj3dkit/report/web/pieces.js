@@ -39,6 +39,9 @@ function inSlice(beads, camera, ball) {
   return beads.filter((bead) => Math.abs(dot(normal, pointOf(state.model, bead)) - plane) <= thickness * ball.radius);
 }
 
+// Of these beads, those that a mark may show: outside the slice or on a hidden chromosome, it would seem to lie within.
+const markable = (beads, camera, ball) => inSlice(beads.filter((bead) => state.showsOthers || isChosen(BEADS.chain[bead])), camera, ball);
+
 const partsFor = (beadCount) => clamp(Math.floor(PIECES_SOUGHT / beadCount), 1, 8);
 
 // A Catmull-Rom curve through ascending beads, in `parts` pieces a bond. A bead with no bonded neighbour is a ball.

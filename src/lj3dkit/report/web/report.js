@@ -7,7 +7,7 @@ listenToControls(view);
 listenToFinder();
 follow("hovered colouring", showReadout);
 follow("marks", () => showMarks(view));
-follow("pins model colouring", showPins);
+follow("pins marks model colouring", showPins);
 
 for (const [name, chart] of Object.entries(DATA.charts)) {
   const draw = (holder, width) => (chart.excuse ? add(holder, "p", { class: "excuse" }, chart.excuse) : drawChart(holder, chart, width));

@@ -8,10 +8,11 @@ function addButton(parent, text, label, click) {
 // Close up, in a slice, so that what lies before the place does not hide its surroundings.
 function lookAt(view, { first, last }) {
   const beads = Array.from({ length: last - first + 1 }, (_, n) => first + n);
-  const ball = ballAround(beads);
+  const [ball, chain] = [ballAround(beads), BEADS.chain[first]];
+  if (!isChosen(chain)) toggleChains([chain]);
   Object.assign(view.camera, { centre: ball.centre, reach: Math.min(ball.radius * 1.3 + 9 * DATA.bond, view.camera.fittedReach) });
   const thickness = clamp((ball.radius + 2 * DATA.bond) / view.ball.radius, 0.02, 1);
-  if (view.beads.chosen.length > 1000) choose({ slice: { axis: "view", depth: 0, thickness } });
+  choose({ slice: view.beads.chosen.length > 1000 ? { axis: "view", depth: 0, thickness } : null });
   view.moved();
 }
 
@@ -27,7 +28,8 @@ function showMarks(view) {
     addButton(heading, "×", `Unmark ${own.label}`, () => choose({ marks: state.marks.filter((other) => other !== own) }));
     for (const place of own.places.slice(0, MOST_LISTED)) {
       const [row, locus] = [add(item, "div", { class: "row place" }), locusOf(place.first, place.last)];
-      const text = add(row, "span", {}, place.name ? `${place.name} ` : "");
+      const text = add(row, "span");
+      if (place.name) add(text, "b", {}, `${place.name} `);
       add(text, "span", { class: "locus" }, locus);
       if (BEADS.isUnmapped[(place.first + place.last) >> 1]) add(text, "b", {}, " No contacts place this stretch.");
       addButton(row, "Pin", `Pin the middle of ${locus}`, () => togglePin((place.first + place.last) >> 1));
@@ -35,6 +37,7 @@ function showMarks(view) {
     }
     if (own.places.length > MOST_LISTED) add(item, "div", { class: "aside" }, `and ${whole(own.places.length - MOST_LISTED)} more stretches`);
   }
+  if (!state.marks.length) tellFinder(loadedFiles.size ? "To mark a BED file again, type its name or that of a locus." : "");
   byId("fading").hidden = !state.marks.length;
 }
 
@@ -43,6 +46,7 @@ function showPins() {
   for (const bead of pins) {
     const row = add(list, "li", { class: "row" });
     const text = add(row, "span");
+    add(text, "b", {}, `${nameAt(bead) ?? ""} `);
     add(text, "span", { class: "locus" }, locusOf(bead));
     const shown = new Set([COLOURINGS.get("support"), COLOURINGS.get("uncertainty"), colouring.name !== "position" && colouring]);
     const values = [...shown].filter((each) => each?.valueAt && !Number.isNaN(each.valueAt(bead)));

@@ -9,7 +9,7 @@ const state = {
   slice: null, // { axis: 0-2 or "view", depth and thickness as shares of the radius }
   tube: 1,
   marks: [], // { label, colour, places: [{ name, first, last }] }
-  fades: true, // whatever is not marked
+  fades: !(DATA.loci && DATA.firstColouring.startsWith("track")), // whatever is not marked; but a given track should show
   pins: [], // up to two beads
   hovered: [],
 };
@@ -38,6 +38,9 @@ function mark(source, ...added) {
   }
   choose({ marks });
 }
+
+// Of the first marked locus that lies on a bead.
+const nameAt = (bead) => state.marks.flatMap(({ places }) => places).find(({ name, first, last }) => name && first <= bead && bead <= last)?.name;
 
 function togglePin(bead) {
   choose({ pins: state.pins.includes(bead) ? state.pins.filter((pin) => pin !== bead) : [...state.pins.slice(-1), bead] });

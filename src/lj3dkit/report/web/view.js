@@ -61,7 +61,7 @@ class View {
     this.#prepare();
     this.#drawTubes(density);
     pen.drawImage(byId("tubes"), 0, 0, ...this.camera.size);
-    drawOverlay(pen, this.camera, this.rejected.lines);
+    drawOverlay(pen, this);
     this.#refresh();
   }
 
@@ -90,7 +90,9 @@ class View {
       const [others, chosen] = [this.beads.others, this.beads.chosen].map((beads) => inSlice(beads, this.camera, this.ball));
       this.inView = chosen;
       this.rejected = state.showsRejected ? rejectedInView(chosen) : { count: 0, lines: [] };
-      const marked = beadsWhere((bead) => marks[bead]);
+      const allMarked = beadsWhere((bead) => marks[bead]);
+      const marked = markable(allMarked, this.camera, this.ball);
+      [this.names, this.marksLeftOut] = [namesOfMarks(marked), allMarked.length - marked.length];
       const parts = partsFor(chosen.length + marked.length / 2);
       this.tubes?.setPieces([piecesThrough(others, 1), piecesThrough(chosen, parts), piecesThrough(marked, parts)]);
       this.markedCount = marked.length;
@@ -102,7 +104,8 @@ class View {
 
   #drawTubes(density) {
     const pixel = 1 / this.camera.scale;
-    const radius = Math.max(state.tube * Math.min(TUBE_RADIUS * DATA.bond, this.ball.radius / 45), 0.6 * pixel);
+    const thinnest = (BEADS.count < 1000 ? 2.5 : 0.6) * pixel; // a few collapsed chains far apart must still show
+    const radius = state.tube * Math.max(Math.min(TUBE_RADIUS * DATA.bond, this.ball.radius / 45), thinnest);
     const marked = Math.max(1.5 * radius, (this.markedCount < 30 ? 6.5 : this.markedCount < 200 ? 4 : 2) * pixel);
     this.tubes?.draw(this.camera, density, this.ball, [radius, radius, marked]);
   }
@@ -112,7 +115,7 @@ class View {
     if (this.#isStale.tubes) this.#drawTubes(this.#isMoving ? 1 : Math.max(2, devicePixelRatio));
     this.#isStale.tubes = false;
     const pen = penOf(byId("overlay"), ...this.camera.size, devicePixelRatio);
-    drawOverlay(pen, this.camera, this.rejected.lines);
+    drawOverlay(pen, this);
     for (const bead of state.hovered) ring(pen, this.camera.project(pointOf(state.model, bead)), 7, FAINT);
     this.#element.setAttribute("aria-busy", this.#isMoving);
   }
