@@ -141,7 +141,7 @@ def test_a_finding_reads_alike_in_every_output(cell, cli, tmp_path, in_process):
     assert cli("batch", path, "-o", tmp_path / "study", *options).exit_code == 0
     [row] = csv.DictReader((tmp_path / "study/cells.csv").read_text(encoding="utf-8-sig").splitlines())
     assert text in printed and row["findings"] == text
-    assert escape(text) in (tmp_path / "out/report.html").read_text()
+    assert escape(text) in (tmp_path / "out/report.html").read_text().replace("</b>", "")
     assert page_data(tmp_path / "study/index.html")["columns"]["findings"] == [text]
     assert 'href="../../index.html"' in (tmp_path / "study/cells/cell/report.html").read_text()
     stored = lj3dkit.load_result(tmp_path / "study/cells/cell").summary

@@ -156,6 +156,12 @@ def test_a_guides_energy_is_left_out_and_a_steep_wall_flattens_nothing(plot):
     assert 400 <= ax.get_yticks().max() < heights[0] < ax.get_ylim()[1] < 600
 
 
+def test_large_energies_leave_room_for_the_label():
+    ax = Figure((6, 4.7)).add_axes((0.15, 0.13, 0.72, 0.79))  # as `plot` saves it
+    report.plot_annealing(with_trace([(1e5, 0, 4e5, 1), (1e5, 0, -2e5, 1)], {}), ax)
+    assert ax.get_tightbbox().x0 > 0
+
+
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "result",

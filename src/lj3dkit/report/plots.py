@@ -65,6 +65,8 @@ def _draw(chart: Chart, given: Axes | None) -> Axes:
         _draw_cells(ax, chart.cells)
     ax.set(xscale="log" if chart.x.is_log else "linear", xlim=(chart.x.low, chart.x.high))
     ax.set(yscale="log" if chart.y.is_log else "linear", ylim=(chart.y.low, chart.y.high))
+    if not chart.y.is_log:  # longer numbers would push the axis's label out of the figure
+        ax.ticklabel_format(axis="y", scilimits=(-3, 4), useMathText=True)
     _set_ticks(ax.xaxis, chart.x)
     _set_ticks(ax.yaxis, chart.y)
     if chart.y.gap is not None:
