@@ -179,3 +179,15 @@ def test_a_folder_of_release_02_gains_intervals_without_running_again(tmp_path, 
     for name in ("near", "far", "cpu_seconds"):
         assert row[name] == pytest.approx(float(before[name]))
     assert float(table(tmp_path / "out/intervals.csv")[0]["high"]) > 0
+
+
+def test_a_method_with_beads_of_its_own_is_compared_on_the_same_contacts(suite, tmp_path, undrawn, monkeypatch):
+    monkeypatch.setattr(runner, "run_program", programs.run_program)
+    methods = "[methods.line]\nbaseline = 'line'\n[methods.fine]\nresolution = '250kb'\nmodels = 1"
+    line, fine = bench(suite(DATASET + methods), tmp_path / "out")
+    assert fine["beads"] == pytest.approx(2 * line["beads"], abs=2)
+    assert line["n_far"] == fine["n_far"]
+    (gap,) = (row for row in table(tmp_path / "out/intervals.csv") if row["minus_method"] and row["score"] == "far")
+    assert float(gap["mean"]) == pytest.approx(line["far"] - fine["far"]) and float(gap["low"]) > 0
+    with pytest.raises(lj3dkit.InputError, match=r"\[methods.fine\].*tiny"):
+        bench(suite(DATASET + methods.replace("250kb", "tiny")), tmp_path / "other")

@@ -72,6 +72,11 @@ class Job:
         return Fingerprint.of([*settings, *filter(None, [self.method.positions])])
 
     @property
+    def resolution(self) -> int | None:
+        """Of the beads; None leaves it to the fold."""
+        return int(self.method.resolution or self.dataset.resolution or 0) or None
+
+    @property
     def sample(self) -> tuple[Any, ...]:
         """What tells the training contacts of one condition's jobs apart."""
         return str(self.dataset.read.get("chrom", "")), self.split, self.dataset.is_single_traces and self.seed
@@ -96,7 +101,7 @@ class Job:
 
     def filled(self, word: str, more: dict[str, Any] | None = None) -> str:
         """`word` with its {placeholders} replaced, once. Other braces stay."""
-        bases = int(self.dataset.resolution or 0)
+        bases = self.resolution or 0
         values = self.point | {"seed": self.seed, "threads": self.suite.threads, "suite": self.suite.folder}
         values |= more or {}
         values |= {"resolution": bases, "resolution_kb": f"{bases / 1e3:g}", "resolution_mb": f"{bases / 1e6:g}"}
@@ -123,7 +128,7 @@ def make_jobs(suite: Suite, path: Path, output: Path) -> list[Job]:
             raise InputError(f"{path}, [methods.{name}]: {error}") from None
     for (dataset_name, dataset, split), (name, method) in product(_conditions(suite, path), methods.items()):
         if method.datasets is None or dataset_name in method.datasets:
-            if dataset.resolution is None and not method.is_fold:
+            if not (dataset.resolution or method.resolution or method.is_fold):
                 raise InputError(f"{path}, [datasets.{dataset_name}]: give a `resolution`, which {name} cannot choose")
             obstacle = _obstacle(dataset, path) or _obstacle(method, path)
             seeds = method.seeds or (1 if method.structure else suite.seeds)
@@ -172,9 +177,12 @@ def _checked(name: str, method: Competitor, suite: Suite) -> Competitor:
     if method.command and unused:
         raise InputError(f"{unused[0]!r} is varied, but the command has no {{{unused[0]}}}")
     Goal.of(listed(method.tune_on), suite.higher_is_better)
+    if method.resolution is not None:
+        method = replace(method, resolution=parse_size(method.resolution))
     if not method.is_fold:
         return method
-    registry, is_varied = Registry(listed(method.plugin)), method.parts or method.set or method.grid or method.search
+    registry = Registry(listed(method.plugin))
+    is_varied = method.parts or method.set or method.grid or method.search or method.resolution
     if method.method is None and (name in registry.entries["method"] or not is_varied):
         method = replace(method, method=name)
 

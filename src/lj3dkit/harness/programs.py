@@ -74,7 +74,7 @@ def run_program(job: Job, data: Data, scratch: Path) -> dict[str, Any]:
 
 def _fold_command(job: Job, contacts: Path, train: Contacts) -> list[str]:
     method = job.method
-    options: list[tuple[str, Any]] = [("output", "."), ("write", "3dg"), ("resolution", job.dataset.resolution)]
+    options: list[tuple[str, Any]] = [("output", "."), ("write", "3dg"), ("resolution", job.resolution)]
     options += [("seed", job.seed), ("threads", job.suite.threads)]
     options += [("method", method.method), ("models", method.models)]
     options += [("plugin", path) for path in listed(method.plugin)]

@@ -75,7 +75,7 @@ def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
     """The selected model first. `chrom` names the chromosome of a file that names none."""
     if not job.method.is_fold:
         path = job.method.structure or output_path(job)
-        return [read_structure(path, chrom, job.dataset.resolution, positions=job.method.positions)]
+        return [read_structure(path, chrom, job.resolution, positions=job.method.positions)]
     result = load_result(output_path(job))
     others = [model for model in range(len(result.ensemble)) if model != result.selected]
     return [result.ensemble[model] for model in (result.selected, *others)]
@@ -83,7 +83,7 @@ def read_models(job: Job, chrom: str | None = None) -> list[Structure]:
 
 def _baseline(job: Job, data: Data) -> list[Structure]:
     """Shapes that know nothing of the contacts. Their bonds are as long as the suite's `within`, or else 1."""
-    chromosomes, resolution = data.train.chromosomes, int(job.dataset.resolution or 0)
+    chromosomes, resolution = data.train.chromosomes, job.resolution or 0
     diploid = data.reference and data.train.phase1 is not None
     bins = data.reference.bins if data.reference and diploid else Bins.regular(chromosomes, resolution)
     bond = job.suite.within or 1.0

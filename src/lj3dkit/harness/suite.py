@@ -98,6 +98,7 @@ class Competitor(_Section):
     structure: str | None = None
     baseline: Literal["random-walk", "line"] | None = None
     positions: Literal["starts", "ends"] | None = None  # of the beads in another program's file
+    resolution: str | int | None = None  # of its beads, if not the dataset's; the contacts stay the same
     # Constants to tune before the run that is scored.
     search: dict[str, Any] = {}
     trials: Annotated[int, Meta(ge=2, le=1000)] = 30
