@@ -23,7 +23,7 @@ from lj3dkit.folding.build import build
 from lj3dkit.folding.clean import clean
 from lj3dkit.folding.findings import Symptoms, diagnose
 from lj3dkit.folding.layout import lay_out
-from lj3dkit.folding.prediction import is_distant, predict, usual_terms
+from lj3dkit.folding.prediction import is_distant, predict, unknown_share, usual_terms
 from lj3dkit.folding.read import read
 from lj3dkit.folding.select import select
 from lj3dkit.folding.uncertainty import Agreement
@@ -110,10 +110,11 @@ def terms_of(case):
     return SimpleNamespace(
         true=case.true,
         squares=case.errors**2 / np.mean(case.errors**2),
-        model=agreement.model_terms(held_out.error if held_out else UNTESTED, len(case.copies.arbitrary)),
+        model=agreement.model_terms(held_out.error if held_out else UNTESTED, unknown_share(case.folded)),
         beads=np.array(agreement.bead_terms(case.ensemble.values["support"], distant))[:, case.beads],
         usual=usual_terms(case.folded, halves[0].bins),
-        held_out=None if case.doublet else held_out,
+        # The authors of the real diploid cell dropped the contacts that their own model did not fit.
+        held_out=None if case.doublet or (case.source == "real" and case.kind != "haploid") else held_out,
         weight=3 if case.source == "real" else 1,  # real cells are what the figures are for
     )
 
@@ -147,10 +148,30 @@ def fit_beads(cases):
     print("OF_A_BEAD", np.exp(np.append(0, minimize(surprise, np.zeros(terms.shape[1] - 1)).x)).round(2))
 
 
-def fit_usual(cases):
-    terms, errors = np.array([case.usual for case in cases]), np.log([case.held_out.error for case in cases])
-    found = least_squares(lambda factors: terms @ factors - errors, np.zeros(terms.shape[1]), loss="soft_l1")
-    print("USUAL", found.x.round(2))
+def thinned(numbers):
+    """The usual terms and the error of thinned copies, for each haploid cell that is not real."""
+    for about, _, contacts, _ in map(draw_case, numbers):
+        if about["kind"] == "haploid" and about["source"] != "real" and not about["doublet"]:
+            parts = [contacts.split(0.6**step, np.random.default_rng(step))[0] for step in range(9)]
+            cases = [folded(part, ploidy=1, models=2, resolution="500kb") for part in parts if len(part) >= 500]
+            yield [(usual_terms(c.folded, c.halves[0].structure.bins), c.summary["prediction_error"]) for c in cases]
+
+
+def fit_usual(cases, series):
+    """Cells of one depth differ in much else, so its two factors come from thinning each of several."""
+
+    def fitted(terms, errors, known=0):
+        """Where the misfit averages 1. A fit of its log would expect too little of sparse cells, which vary most."""
+
+        def surprise(factors):
+            return np.mean(errors / np.exp(terms @ factors + known) + terms @ factors)
+
+        return minimize(surprise, np.zeros(terms.shape[1])).x
+
+    rows = [(*terms[:2], *np.eye(len(series))[cell], e) for cell, own in enumerate(series) for terms, e in own if e]
+    depth = fitted(np.array(rows)[:, :-1], np.array(rows)[:, -1])[:2]
+    terms, errors = np.array([case.usual for case in cases]), np.array([case.held_out.error for case in cases])
+    print("USUAL", np.append(depth, fitted(terms[:, 2:], errors, terms[:, :2] @ depth)).round(2))
 
 
 if __name__ == "__main__":
@@ -159,4 +180,5 @@ if __name__ == "__main__":
     cases = [terms for number in numbers if (terms := terms_of(stored_case(sys.argv[1], number)))]
     fit_model(cases)
     fit_beads([case for case in cases if case.true < 0.4])
-    fit_usual([case for case in cases if case.true < 0.5 and case.held_out and case.held_out.contacts >= 50])
+    sound = [case for case in cases if case.true < 0.5 and case.held_out and case.held_out.contacts >= 50]
+    fit_usual(sound, [*thinned(numbers[:50])])

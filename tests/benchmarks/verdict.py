@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+from measure import PUBLIC
 from scipy.spatial import KDTree
 
 import lj3dkit
@@ -51,7 +52,6 @@ def read_cases(folder):
         yield SimpleNamespace(
             **result.summary,
             name=job.dataset_name,
-            keep=dataset.keep,
             true=true,
             named={finding["name"] for finding in result.summary["findings"]},
             is_doublet=bool(drawn.get("doublet")),
@@ -100,14 +100,17 @@ def findings(cases):
     print("   ", dict(Counter(name for case in sound for name in case.named)))
 
 
-def against_depth(cases):
-    for name in ("es1", "es2", "gm11", "gm11-unphased"):
-        own = [case for case in cases if case.name == name and case.misfit]
-        depth = np.array([case.contacts for case in own], float)
+def against_depth():
+    """On many thinned copies, since a dozen correlate by 0.3 from noise alone. Their beads play no part in the misfit."""
+    for name, least in (("es1/train90", 0.03), ("sim/contacts", 0.1), ("gm11/train90", 0.03)):
+        contacts, rng = lj3dkit.read_contacts(PUBLIC / f"bench/{name}.pairs.gz"), np.random.default_rng(2500)
+        parts = (contacts.split(keep, rng)[0] for keep in np.geomspace(1, least, 30))
+        known = {} if "gm11" in name else {"ploidy": 1}
+        found = [lj3dkit.fold(part, resolution="500kb", models=2, threads=1, **known).summary for part in parts]
         for key in ("misfit", "contacts_satisfied"):
-            figure = np.array([getattr(case, key) for case in own])
-            found = f"Pearson {pearson(depth, figure):.2f}, Spearman {lj3dkit.spearman(depth, figure):.2f}"
-            print(f"{name}, {len(own)} depths: {key} {figure.min():.2f} to {figure.max():.2f}, {found}")
+            depth, figure = np.array([(each["contacts"], each[key]) for each in found if each[key]]).T
+            r = f"Pearson {pearson(depth, figure):.2f}, Spearman {lj3dkit.spearman(depth, figure):.2f}"
+            print(f"{name}, {len(depth)} depths: {key} {figure.min():.2f} to {figure.max():.2f}, {r}", flush=True)
 
 
 if __name__ == "__main__":
@@ -115,4 +118,4 @@ if __name__ == "__main__":
     verdicts(cases)
     calibration([case for case in cases if case.verdict != POORLY])
     findings(cases)
-    against_depth(cases)
+    against_depth()

@@ -17,7 +17,7 @@ APART = 2.5  # cis contacts are tested from this many times the distant span: ne
 STRETCHED = 2  # times the median contact's length
 MOST_TESTED, FEWEST_TESTED, DECOYS, POOLED = 1_500, 20, 7, 10_000
 # The log of a sound cell's error is linear in `usual_terms`. tests/benchmarks/calibration.py fits these.
-USUAL = (-3.65, -0.5, 0.4, 0.6)
+USUAL = (2.22, -3.87, -3.58, 0.34, 0.86)
 BLURRING = 0.45  # of the distant span: wider beads predict worse
 
 
@@ -44,11 +44,16 @@ def distant_density(contacts: Contacts) -> float:
     return float(contacts.weighted_count[is_distant(contacts)].sum() * distant_span(contacts) / length)
 
 
+def unknown_share(laid_out: Contacts) -> float:
+    """Of the ends: those that may lie on either of two copies."""
+    return float(_unknown(laid_out).mean())
+
+
 def predict(trials: Sequence[tuple[Structure, Contacts, Contacts | None]]) -> Prediction | None:
     """Each trial has a model, contacts on its chains to test it with, and those that it saw if they are others.
 
     A contact counts once for each seen neighbour in the map. Those that have one are real, a sound model places them
-    however few there are, and thinning favours no part of the map. So the error tells of the cell and hardly of its
+    however few there are, and thinning favours no part of the map. So the error tells more of the cell than of its
     depth. None if there are too few.
     """
     losses, lengths, neighbours = np.concatenate([_losses(*trial) for trial in trials], axis=1)
@@ -65,8 +70,9 @@ def usual_error(contacts: Contacts, bins: Bins) -> float:
 
 
 def usual_terms(contacts: Contacts, bins: Bins) -> list[float]:
-    width = bins.resolution / distant_span(contacts)
-    return [1, 1 / (1 + distant_density(contacts)), np.log1p((width / BLURRING) ** 2), _unknown(contacts).mean()]
+    """Of depth, two: the error grows as contacts get fewer, until only the densest patches are left to test."""
+    width, density = bins.resolution / distant_span(contacts), distant_density(contacts)
+    return [1 / (1 + density), np.exp(-density), 1, np.log1p((width / BLURRING) ** 2), unknown_share(contacts)]
 
 
 def _losses(model: Structure, tested: Contacts, seen: Contacts | None) -> np.ndarray:

@@ -9,8 +9,8 @@ from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
-OF_THE_MODEL = (1.45, 0.4, 1.15, 0.065, 0.0)
-OF_A_BEAD = (1.0, 1.81, 0.61, 0.23, 0.13)
+OF_THE_MODEL = (1.49, 0.41, 1.05, 0.094, 2.3)
+OF_A_BEAD = (1.0, 2.17, 0.78, 0.3, 0.11)
 MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
 STRAY = 0.02  # of the mean bead's contacts: a chain with fewer, such as a Y of mismapped reads, is not judged
@@ -46,17 +46,17 @@ class Agreement:
         """The chains that are not judged."""
         return np.delete(self.bins.names, self.bins.chain[self.judged]).tolist()
 
-    def error(self, prediction_error: float, unphased: int) -> float:
+    def error(self, prediction_error: float, unknown: float) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
-        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, unphased)))))
+        return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, unknown)))))
 
     def per_bead(self, support: np.ndarray, distant: np.ndarray) -> np.ndarray:
         """Each bead's error over the model's, given its contacts and those of them that are distant."""
         variance = np.dot(OF_A_BEAD, self.bead_terms(support, distant))
         return np.sqrt(variance / variance[self.judged].mean())
 
-    def model_terms(self, prediction_error: float, unphased: int) -> list[float]:
-        """`unphased` counts the chromosomes whose two copies no phase tells apart."""
+    def model_terms(self, prediction_error: float, unknown: float) -> list[float]:
+        """`unknown` is the share of contact ends whose copy is not known."""
         # One replicate or half may misfold where the model has not, and both halves lack the model's detail alike.
         replicate = float(np.median(self.replicates[:, self.judged].mean(axis=1)))
         half = self.halves[:, self.judged].mean(axis=1).min()
@@ -65,7 +65,7 @@ class Agreement:
             replicate,
             np.sqrt(half * min(half, self.sampling)),
             prediction_error,
-            unphased * (2 / len(self.bins.names)) ** 2,  # homologues that touch may trade tails in every fold
+            unknown * self._bead_size,  # wide beads sort those ends wrongly in every fold alike
         ]
 
     def bead_terms(self, support: np.ndarray, distant: np.ndarray) -> list[np.ndarray]:

@@ -9,7 +9,7 @@ from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rm
 from lj3dkit.folding.build import Built
 from lj3dkit.folding.findings import FEWEST_HELD, MOST_NAMED, Symptoms, diagnose
 from lj3dkit.folding.layout import Layout
-from lj3dkit.folding.prediction import distant_density, is_distant, predict, usual_error
+from lj3dkit.folding.prediction import distant_density, is_distant, predict, unknown_share, usual_error
 from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement
 from lj3dkit.io.tracks import listed
 from lj3dkit.structure import Ensemble, refined
@@ -28,7 +28,7 @@ OF_A_POPULATION = {
     Verdict.PARTLY: "so trust its outline, and details only where uncertainty is low",
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
-DENSE = 6  # distant contacts a span: with fewer, folds can agree on an outline that more contacts would change
+DENSE = 5  # distant contacts a span: with fewer, folds can agree on an outline that more contacts would change
 UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
 WEAKEST = -0.25  # Spearman's r between frequency and distance
 ALONE = "one model cannot be checked against another; use --models 2 or more"
@@ -47,7 +47,7 @@ def judge_cell(
             summary |= Summary(prediction_error=held_out.error, misfit=misfit)
         agreement = Agreement.of(ensemble, selected, halves, support)
         predicted = held_out.error if held_out else UNTESTED
-        error = summary["expected_error"] = agreement.error(predicted, len(layout.copies.arbitrary))
+        error = summary["expected_error"] = agreement.error(predicted, unknown_share(folded))
         distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
         size = radius_of_gyration(ensemble.xyz[selected, agreement.judged])
         uncertainty = agreement.per_bead(support, distant) * error * size
