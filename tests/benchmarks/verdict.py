@@ -101,7 +101,7 @@ def findings(cases):
 
 
 def against_depth():
-    """On many thinned copies, since a dozen correlate by 0.3 from noise alone. Their beads play no part in the misfit."""
+    """On many thinned copies, since a dozen correlate by 0.3 from noise alone. The misfit ignores their beads."""
     for name, least in (("es1/train90", 0.03), ("sim/contacts", 0.1), ("gm11/train90", 0.03)):
         contacts, rng = lj3dkit.read_contacts(PUBLIC / f"bench/{name}.pairs.gz"), np.random.default_rng(2500)
         parts = (contacts.split(keep, rng)[0] for keep in np.geomspace(1, least, 30))

@@ -123,6 +123,13 @@ def test_junctions_are_found_where_they_are(cell):
     assert found[:4] == ("chr1", 30_000_000, "chr2", 0)
 
 
+@pytest.mark.parametrize(
+    "file", ["data/stevens2017/GSM2219497_Cell_1_contact_pairs.txt.gz", "bench/gm11/train90.pairs.gz"]
+)
+def test_domains_that_touch_crosswise_in_a_real_cell_are_no_junction(shared, file):
+    assert find_junctions(lj3dkit.read_contacts(shared / file), 2_000_000) == []
+
+
 def test_a_translocation_of_one_homologue_shows_in_phased_contacts(cell):
     derived = exchanged(cell.truth)
     copies = replace(derived, bins=replace(derived.bins, names=("chr1a", "chr2a", "chr3a", "chr1b", "chr2b", "chr3b")))

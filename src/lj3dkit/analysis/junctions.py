@@ -105,7 +105,7 @@ def _joined(corners: np.ndarray, usual: np.ndarray, crossing: float) -> float:
     """The contacts of the junction, or 0 if there is none."""
     fullest = int(corners[-1].argmax())
     own, opposite = corners[:, fullest], corners[:, 3 - fullest]
-    total, do_both_reach_it = own[-1] + opposite[-1], min(own[1], opposite[1]) > 0.5
+    total, do_both_reach_it = own[-1] + opposite[-1], min(own[0], opposite[0]) > 0.5
     is_reciprocal = do_both_reach_it and opposite[-1] >= max(FEWEST_RECIPROCAL, RECIPROCAL * max(usual[-1], own[-1]))
     is_lone = own[0] >= FEWEST_LONE and (own >= LONE * usual).all()
     is_clean = corners[-1].sum() - total + crossing <= STRAY * total and own[-1] <= DENSEST * usual[-1]

@@ -136,7 +136,8 @@ def _no_shape(cell: Symptoms) -> str | None:
     if cell.held_beads < FEWEST_HELD:
         return f"only {cell.held_beads} beads have a contact"
     if (trans := contacts.weighted_count[contacts.chrom1 != contacts.chrom2].sum()) < len(contacts.names) - 1:
-        return f"about {trans:.0f} real contacts join the {len(contacts.names)} chains, which leaves their places open"
+        number = f"about {trans:.0f}" if trans > 0.5 else "no"
+        return f"{number} real contacts join the {len(contacts.names)} chains, which leaves their places open"
     return _counted(contacts) if distant_density(contacts) < SPARSE else None
 
 

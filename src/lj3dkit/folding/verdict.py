@@ -85,8 +85,9 @@ def judge_population(
     verdict, reason, uncertainty = Verdict.UNKNOWN, ALONE, None
     if (between := summary["replicate_rmsd"]) is not None:
         verdict = _within(POPULATION_LIMITS, max(between, summary["sampling_error"] or 0))
+        amount = f"{between:.2f}" if between >= 0.01 else "under 0.01"
         reason = (
-            f"independent fits of the population consensus differ by {between:.2f} radii of gyration, "
+            f"independent fits of the population consensus differ by {amount} radii of gyration, "
             f"{OF_A_POPULATION[verdict]}; this says nothing of how much cells differ"
         )
         uncertainty = _spread(ensemble, selected, support)
