@@ -40,7 +40,7 @@ def make_cells(folder, count):
 
 
 def make_library(path, count):
-    """Unphased diploid human cells of 30,000 contacts, 2% of them false, in one file with a column of barcodes."""
+    """Unphased diploid human cells of 30,000 contacts, 2% of them false, in one file. Returns the nuclei, in turn."""
     from arro3.core import Array, DataType, Table
     from arro3.io import write_csv
     from xopen import xopen
@@ -58,17 +58,46 @@ def make_library(path, count):
             dot, chrom1, chrom2, barcode = (words.take(Array(k)) for k in (dot, cell.chrom1, cell.chrom2, barcode))
             columns = [dot, chrom1, Array(cell.pos1 + 1), chrom2, Array(cell.pos2 + 1), barcode]
             write_csv(Table.from_arrays(columns, names=list("123456")), file, header=False, delimiter="\t")
+    return nuclei
 
 
 def library(folder, count, options):
     """From that file to a study, with every output."""
-    make_library(folder / "library.pairs.gz", count)
+    nuclei = make_library(folder / "library.pairs.gz", count)
     batch = ["batch", folder / "library.pairs.gz", "-o", folder / "study", "-r", "1Mb", "--models", "1", *options]
     for words in (batch, ["study", folder / "study"]):
         before = os.times()
         subprocess.run([sys.executable, "-m", "lj3dkit", *words], check=True)
         print(f"{words[0]}, {count} cells: {sum(os.times()[2:4]) - sum(before[2:4]):.1f} s of CPU", flush=True)
     print(pd.read_csv(folder / "study/cells.csv").value_counts(["status", "ploidy", "beads"]))
+    against_truth(folder / "study", nuclei)
+
+
+def against_truth(folder, nuclei):
+    """Each model's RMSD from its nucleus, and whether the study gives each cell its nucleus's radial profile."""
+    import anndata
+
+    from lj3dkit.analysis.comparison import match_loci
+
+    data = anndata.read_h5ad(folder / "study.h5ad")
+    own = np.array([int(name.removeprefix("cell")) % len(nuclei) for name in data.obs_names])
+    matches = (
+        match_loci(lj3dkit.read_structure(folder / cell), nuclei[index])
+        for cell, index in zip(data.obs["folder"], own, strict=True)
+    )
+    errors = [lj3dkit.rmsd(each.xyz, each.reference) for each in matches]
+    print("RMSD, least, median, 99th percentile, most:", np.percentile(errors, [0, 50, 99, 100]).round(3))
+
+    def radial(truth, copy):
+        chain = np.array([truth.bins.names.index(name + copy) for name in data.var["chrom"]])
+        xyz = truth.locate(chain, ((data.var["start"] + data.var["end"]) // 2).to_numpy())
+        return np.linalg.norm(xyz - truth.xyz.mean(axis=0), axis=1)
+
+    true = pd.DataFrame([radial(truth, "a") + radial(truth, "b") for truth in nuclei])
+    likeness = np.array([true.corrwith(pd.Series(row), axis=1) for row in data.layers["radial"]])
+    with_own = likeness[np.arange(len(own)), own]
+    print(f"Pearson with the true radial profile: median {np.median(with_own):.3f}, least {with_own.min():.3f}")
+    print(f"{np.sum(likeness.argmax(axis=1) == own)} of {len(own)} cells are most like their own nucleus")
 
 
 def start(cells, output, options, cores=2, stderr=None):

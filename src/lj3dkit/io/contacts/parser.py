@@ -98,8 +98,9 @@ def _columns(data: bytes, separator: str, width: int, types: dict[int, type]) ->
     from arro3.io import read_csv
 
     words = DataType.dictionary(DataType.int32(), DataType.string())
-    arrow = {str: words, int: DataType.int64(), float: DataType.float64(), None: DataType.null()}
-    schema = Schema([Field(str(column), arrow[types.get(column)], nullable=True) for column in range(width)])
+    arrow: dict[type | None, Any] = {str: words, int: DataType.int64(), float: DataType.float64()}
+    kinds = (arrow.get(types.get(column), DataType.null()) for column in range(width))
+    schema = Schema([Field(str(column), kind, nullable=True) for column, kind in enumerate(kinds)])
     try:
         (batch,) = read_csv(data, schema, has_header=False, delimiter=separator, batch_size=data.count(b"\n") + 1)
     except Exception:  # arro3 has no class of its own for a row that it cannot parse
