@@ -6,6 +6,7 @@ split the chain has to buckle to fill its space, which crumples it at every scal
 
 import numpy as np
 
+from lj3dkit.core.near import pairs_within
 from lj3dkit.genome import Bins
 from lj3dkit.structure import Structure
 
@@ -37,18 +38,22 @@ def _resampled(chain: np.ndarray, count: int) -> np.ndarray:
 
 def _relax(xyz: np.ndarray, bonds: np.ndarray) -> None:
     """Push overlapping spheres apart, pull bonded ones together, and keep all inside the envelope."""
-    from scipy.spatial import KDTree
-
-    envelope = (len(xyz) / VOLUME_FRACTION) ** (1 / 3) / 2
+    envelope, axes = (len(xyz) / VOLUME_FRACTION) ** (1 / 3) / 2, xyz.T.copy()
+    is_bonded = np.isin(np.arange(len(xyz) - 1), bonds)
     for _ in range(RELAXATION_STEPS):
-        overlapping = KDTree(xyz, balanced_tree=False).query_pairs(1.0, output_type="ndarray")
-        first, second = np.append(overlapping[:, 0], bonds), np.append(overlapping[:, 1], bonds + 1)
-        apart = (xyz.take(second, axis=0) - xyz.take(first, axis=0)).T
-        excess = 1 / _length(*apart) - 1
-        for axis, along in zip(xyz.T, apart, strict=True):
-            push = 0.25 * along * excess
-            axis += np.bincount(second, push, len(xyz)) - np.bincount(first, push, len(xyz))
-        xyz /= np.maximum(_length(*xyz.T) / envelope, 1)[:, None]
+        along = np.diff(axes)
+        along *= 0.25 * (1 / np.where(is_bonded, _length(*along), 1) - 1)
+        moves = -np.diff(along, prepend=0, append=0)
+        for near in pairs_within(axes.T, 1.0, len(xyz)):
+            first, second = near.first.astype(np.intp), near.second.astype(np.intp)
+            apart = [axis.take(second) - axis.take(first) for axis in axes]
+            excess = 0.25 * np.maximum(1 / _length(*apart) - 1, 0)
+            for move, push in zip(moves, apart, strict=True):
+                push *= excess
+                move += np.bincount(second, push, len(xyz)) - np.bincount(first, push, len(xyz))
+        axes += moves
+        axes /= np.maximum(_length(*axes) / envelope, 1)
+    xyz[:] = axes.T
 
 
 def _length(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
