@@ -1,7 +1,5 @@
 """The command line. Each public module here holds one `command`, which parses and then calls the library."""
 
-import atexit
-import gc
 import os
 import pkgutil
 from importlib import import_module
@@ -10,6 +8,7 @@ from typing import Any
 import click
 
 from lj3dkit.errors import Lj3dkitError
+from lj3dkit.tuning import tune_process
 
 
 class Commands(click.Group):
@@ -36,8 +35,4 @@ def main() -> None:
     """Turn Hi-C contacts into 3D chromosome and genome structures."""
     # Our matrices are 3 wide: BLAS threads would only spin beside the annealing threads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Modules and Biopython's atoms are many and stay alive, so collecting often, or at exit, only costs time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    # Once glibc has freed a block this large, it reuses the memory of smaller arrays and does not map each anew.
-    bytes(30 << 20)
+    tune_process()

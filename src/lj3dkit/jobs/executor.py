@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 from lj3dkit import InputError, Lj3dkitError
 from lj3dkit.parameters import whole_number
 from lj3dkit.pipeline import available_cores
+from lj3dkit.tuning import tune_process
 
 Task = TypeVar("Task")
 Answer = TypeVar("Answer")
@@ -129,6 +130,7 @@ def _follow_parent(parent: int, scratch: str | None) -> None:
                 child.kill()
         os._exit(1)
 
+    tune_process()
     tempfile.tempdir = scratch
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=watch, daemon=True).start()
