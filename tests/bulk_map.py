@@ -27,16 +27,23 @@ def write_genome_map(path, resolution=250_000, scale=0.22, seed=13):
     bins, xyz, rng = truth.bins, truth.xyz, np.random.default_rng(seed)
     usual = np.median(pdist(xyz[:: len(xyz) // 500 + 1]))
 
+    def band(top):
+        return top, rng.poisson(scale * (usual / np.maximum(cdist(xyz[top : top + 256], xyz[top:]), 0.8)) ** 3)
+
+    write_bands(path, bins, map(band, range(0, len(xyz), 256)))
+    return truth
+
+
+def write_bands(path, bins, bands):
+    """A cooler from (top, counts): some rows of a map, from the column `top` on."""
+
     def pixels():
-        for top in range(0, len(xyz), 256):
-            distances = np.maximum(cdist(xyz[top : top + 256], xyz[top:]), 0.8)
-            counts = np.triu(rng.poisson(scale * (usual / distances) ** 3))
-            first, second = np.nonzero(counts)
+        for top, counts in bands:
+            first, second = np.nonzero(np.triu(counts))
             yield pd.DataFrame({"bin1_id": top + first, "bin2_id": top + second, "count": counts[first, second]})
 
     table = pd.DataFrame({"chrom": np.array(bins.names)[bins.chain], "start": bins.start, "end": bins.end})
     cooler.create_cooler(path, table, pixels(), ordered=True, dupcheck=False, boundscheck=False, triucheck=False)
-    return truth
 
 
 if __name__ == "__main__":

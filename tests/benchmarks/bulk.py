@@ -1,6 +1,6 @@
 """Accuracy and speed of SCL's method and the bulk methods.
 
-LJ3DKIT_DATA=FOLDER python tests/benchmarks/bulk.py [scl] [gm06990] [mogen] [fish] [dense] [genome] [choice]
+LJ3DKIT_DATA=FOLDER python tests/benchmarks/bulk.py [PART...], which are named at the end
 """
 
 import os
@@ -9,14 +9,19 @@ import tempfile
 import time
 from pathlib import Path
 
+import measure
 import numpy as np
 
 import lj3dkit
 from lj3dkit.analysis.theta import theta_correlation
 from lj3dkit.folding.choice import classify
 
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from bulk_map import write_bands, write_genome_map
+
 SCL_SECONDS = 811  # CPU time of SCL itself for one model of Th1 chrX; time it again on another machine
 DENSE_BINS = 6000
+REAL_GENOME = "bulk_genome/pgs_2M_sampleMatrixRaw.txt.gz"
 
 
 def data(path):
@@ -101,17 +106,65 @@ def dense():
 
 def genome():
     """The same for a human genome at 250 kb, in which a third of the pairs have a contact."""
-    sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-    from bulk_map import write_genome_map
-
     with tempfile.TemporaryDirectory() as folder:
         whole_command("genome", Path(folder, "map.cool"), "250kb", write_genome_map(f"{folder}/map.cool"))
 
 
-def whole_command(name, path, resolution, truth):
-    from measure import timed as timed_process
+def sampled():
+    """Whether `blocks` costs accuracy: part of a real genome's map is folded, and judged on the rest."""
+    whole = lj3dkit.read_contacts(data(REAL_GENOME))
+    forced = {"blocks.most": 0, "blocks.most_filled": 0, "blocks.fewest": 0}
+    for depth in (100_000_000, 600_000):
+        train, test = whole.split(depth / whole.count.sum(), np.random.default_rng(0))
+        for name, parameters in (("every pixel", {}), ("a sample", forced)):
+            structure = lj3dkit.fold(train, method="sammon", threads=1, parameters=parameters).structure
+            print(f"{depth:,} contacts, {name}: {held_out(structure, test)}", flush=True)
 
-    run = timed_process(sys.executable, "-m", "lj3dkit", "fold", path, "-r", resolution, "--threads", 1, "-o", "{out}")
+
+def refined():
+    """The whole command on that map, with a fifth of its contacts spread over bins of 250 kb."""
+    with tempfile.TemporaryDirectory() as folder:
+        test = write_refined(f"{folder}/map.cool")
+        run = default_fold(f"{folder}/map.cool", "250kb")
+        print(f"refined: {run}; {held_out(lj3dkit.read_structure(run.folder), test)}")
+
+
+def write_refined(path, width=250_000):
+    """Within a chromosome, contacts fall as 1 / separation, which also fills the diagonal. Returns those left out."""
+    train, test = lj3dkit.read_contacts(data(REAL_GENOME)).split(0.2, rng := np.random.default_rng(0))
+    coarse, bins = (lj3dkit.Bins.regular(train.chromosomes, each) for each in (train.bin_size, width))
+    matrix, parent = train.matrix(coarse), coarse.bead_at(bins.chain, bins.centre)
+    parts = train.bin_size // width
+    beside = np.append(np.diag(matrix, 1), 0)
+    matrix += np.diag(np.maximum(beside, np.roll(beside, 1)) * (matrix.sum(axis=1) > 0))
+
+    def pixels():
+        for top in range(0, len(bins), 256):
+            first, second = np.arange(top, min(top + 256, len(bins)))[:, None], np.arange(top, len(bins))
+            usual = parts * np.maximum(parent[second] - parent[first], 1) / np.maximum(second - first, 1)
+            share = np.where(bins.chain[first] == bins.chain[second], usual, 1) / parts**2
+            yield top, rng.poisson(matrix[parent[first], parent[second]] * share)
+
+    write_bands(path, bins, pixels())
+    return test
+
+
+def held_out(structure, test):
+    """Spearman between frequency and distance. A pixel's distance is that between the centres of its bins."""
+    from scipy.stats import spearmanr
+
+    gaps = structure.locate(test.chrom1, test.pos1) - structure.locate(test.chrom2, test.pos2)
+    distance, is_cis = np.linalg.norm(gaps, axis=1), test.chrom1 == test.chrom2
+    cis, trans = (spearmanr(test.count[rows], distance[rows])[0] for rows in (is_cis, ~is_cis))
+    return f"held-out Spearman {cis:.3f} in cis, {trans:.3f} in trans"
+
+
+def default_fold(path, resolution):
+    return measure.timed(sys.executable, "-m", "lj3dkit", "fold", path, "-r", resolution, "--threads", 1, "-o", "{out}")
+
+
+def whole_command(name, path, resolution, truth):
+    run = default_fold(path, resolution)
     result = lj3dkit.load_result(run.folder)
     summary, rmsd = result.summary, lj3dkit.rmsd(result.structure.xyz, truth.xyz)
     print(
@@ -127,5 +180,5 @@ def choice():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("scl", "gm06990", "mogen", "fish", "dense", "genome", "choice"):
+    for name in sys.argv[1:] or ("scl", "gm06990", "mogen", "fish", "dense", "genome", "sampled", "refined", "choice"):
         globals()[name]()

@@ -89,6 +89,31 @@ def test_bands_and_the_matrix_hold_every_contact(small_bands, seed):
         assert (pairs.weight == expected[np.nonzero(np.triu(expected, 1))]).all()
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_sample_keeps_whole_diagonals_between_mapped_beads(small_bands, seed):
+    rng = np.random.default_rng(seed)
+    beads, depth = int(rng.integers(150, 300)), (0.3, 3, 300)[seed % 3]
+    apart = np.abs(np.subtract.outer(*[np.arange(beads)] * 2))
+    is_mapped = rng.random(beads) > 0.05
+    upper = np.triu(rng.poisson(depth * (1 + 30 / (1 + apart))) * np.outer(is_mapped, is_mapped), 1)
+    contacts = lj3dkit.read_contacts(upper, resolution="100kb")
+    bins = lj3dkit.Bins.regular(contacts.chromosomes, 100_000)
+    sample = Blocks(most=0, most_filled=0, partners=15, fewest=0).condensed(contacts, bins, bins)
+    assert len({*zip(sample.first, sample.second, strict=True)}) == len(sample) < 16 * beads
+    assert (sample.first < sample.second).all() and is_mapped[[sample.first, sample.second]].all()
+    assert sample.stands_for.sum() == pytest.approx(np.count_nonzero(upper), rel=0.1)
+    kept = np.zeros(upper.shape, bool)
+    kept[sample.first, sample.second] = True
+    assert kept[np.triu(apart == 64) & (upper > 0)].all()
+    assert not kept[(apart > 64) & (apart % 2 == 1)].any()
+    if depth > 100:
+        assert (sample.weight == upper[sample.first, sample.second]).all()
+    else:
+        far = sample[sample.second - sample.first > 64]
+        usual = upper[np.triu(apart > 64) & np.outer(is_mapped, is_mapped)].mean()
+        assert far.weight.mean() == pytest.approx(usual, rel=0.15)
+
+
 def test_a_sample_stands_for_its_map_and_folds_a_sparse_one_better(small_bands):
     truth = lj3dkit.simulate(1, length="60Mb", resolution="100kb", depth=1).truth
     distance = np.linalg.norm(truth.xyz[:, None] - truth.xyz, axis=2).clip(1)
@@ -97,8 +122,8 @@ def test_a_sample_stands_for_its_map_and_folds_a_sparse_one_better(small_bands):
     assert Blocks().condensed(contacts, truth.bins, truth.bins).stands_for is None
     sample = Blocks(most=0, partners=40, fewest=0).condensed(contacts, truth.bins, truth.bins)
     assert len(sample) < 40 * 600
-    assert sample.totals.sum() == pytest.approx(upper.sum(), rel=0.02)
-    near = sample[sample.stands_for == 1]
+    assert sample.stands_for.sum() == pytest.approx(np.count_nonzero(upper), rel=0.03)
+    near = sample[sample.second - sample.first == 1]
     assert (near.weight == upper[near.first, near.second]).all()
 
     def error(**sampling):
