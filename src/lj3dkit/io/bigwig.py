@@ -21,8 +21,10 @@ def is_bigwig(path: Path) -> bool:
 
 def read_bigwig(path: Path) -> dict[str, np.ndarray]:
     """Rows of start, end and value for each chromosome. A large file, such as read coverage, is averaged in windows."""
-    import pybigtools
-
+    try:
+        import pybigtools
+    except ImportError:
+        raise InputError(f"{path} is a bigWig: pip install pybigtools, or convert it to bedGraph") from None
     try:
         with decompressed(path) as file, pybigtools.open(file) as track:
             if track.info()["primaryDataSize"] > WHOLE_BYTES:
