@@ -54,6 +54,17 @@ def test_the_tree_of_boxes_finds_every_neighbour(kind, longest):
     assert check_moves(bins, terms_of(kind, bins, rng), xyz, rng, 12, longest, 8, 1e-3) > 0.5
 
 
+@pytest.mark.parametrize("beads", [13, 15, 16, 31, 512, 513])
+def test_the_last_beads_are_felt_in_the_corners_of_the_lattice(beads):
+    """They lie beside the padding of the last run, whose 16-bit gaps must not wrap round."""
+    rng, bins = np.random.default_rng(beads), chains(beads)
+    objective, corner = objective_of(bins, [OtherPairs(bump)]), rng.choice([-1, 1], (beads, 1)) * (BOUND - 6)
+    xyz = corner + rng.integers(-6, 7, (beads, 3))
+    kernel, before = Kernel(tabulate(objective), bins, xyz, 0, BOUND), objective.total(xyz)
+    change = sum(kernel.force(beads - 1 - k % 5, corner[[k]] + rng.integers(-6, 7, (1, 3))) for k in range(12))
+    assert change == pytest.approx(objective.total(kernel.positions()) - before, abs=1e-3) and abs(change) > 0.01
+
+
 def test_a_deep_tree_stays_true_as_beads_move():
     rng, bins = np.random.default_rng(2), chains(4200)
     objective, xyz = objective_of(bins, [OtherPairs(bump)]), rng.integers(-2, 3, (len(bins), 3)).cumsum(axis=0)

@@ -11,7 +11,7 @@ from libc.string cimport memcmp, memcpy
 cimport lj3dkit.core._clones
 from lj3dkit.core._curves cimport BEND, COSINE_STEPS, OUTERMOST, Curve, cosine_place, curves_from, interpolated
 from lj3dkit.core._grid cimport FAR_CORNER, Grid, make_crowding_grid, slot_of
-from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, TABLE_SIZE, Partner, float_bits, look_up
+from lj3dkit.core._lookup cimport EXACT, EXPONENT_BIAS, MANTISSA_BITS, TABLE_SIZE, Partner, float_bits, look_up, near_square
 from lj3dkit.core._neighbours cimport FEW_BEADS, FURTHEST, Neighbours
 from lj3dkit.moves cimport LONGEST_MOVE, Chains, Move, Proposer, Site, random_below, random_bits, squared_distance
 
@@ -38,11 +38,6 @@ cdef inline float random_exponential(uint64_t* stream) noexcept nogil:
     cdef uint32_t bits = float_bits(<float><int64_t>(random_bits(stream) >> 1 | 1))
     cdef int32_t halvings = EXPONENT_BIAS + 63 - <int32_t>(bits >> MANTISSA_BITS)
     return halvings * <float>0.6931471805599453 - MANTISSA_LOG[(bits >> (MANTISSA_BITS - LOG_BITS)) % (1 << LOG_BITS)]
-
-
-cdef inline int16_t near_square(int16_t gap) noexcept nogil:
-    gap = min(max(gap, <int16_t>-NEAR), <int16_t>NEAR)
-    return gap * gap
 
 
 cdef void both_squares "lj3dkit_both_squares"(
@@ -98,6 +93,7 @@ cdef class Kernel:
 
     cdef Neighbours neighbours  # or None, if nothing acts between all pairs
     cdef const float* soft_shape  # their energy: a table for each pair of types
+    cdef const double* precise_shape  # the start of the first table again, for long sums
     cdef const int32_t* types
     cdef int32_t type_count
     cdef int32_t soft_limit  # the last squared distance at which it is not zero, or -1
@@ -133,6 +129,9 @@ cdef class Kernel:
         self.starts, self.partners, self.shapes = &starts[0], &partners[0], &shapes[0, 0]
         self.level_from = tables.level_from
         self.soft_shape, self.soft_limit = &soft_shape[0], tables.soft_limit
+        cdef const double[::1] precise_shape = np.array(soft_shape[:EXACT], np.float64)
+        self.owned.append(precise_shape)
+        self.precise_shape = &precise_shape[0]
         self.types, self.type_count = &types[0], len(tables.soft)
         curves = [(curve.axis, curve.weight, np.pad(curve.energy, (0, 1), "edge")) for curve in tables.curves]
         self.curves, self.curve_count = curves_from(curves, self.owned), len(curves)
@@ -352,12 +351,13 @@ cdef class Kernel:
     cdef double soft_change(self, int32_t bead, Site new) noexcept nogil:
         cdef Site old = self.sites[bead]
         cdef int32_t limit = self.soft_limit
-        if self.chains.beads <= FEW_BEADS and limit < EXACT - 1 and self.type_count == 1:
-            return self.neighbours.sum_over_all(self.soft_shape, limit + 1, bead, new) - self.neighbours.sum_over_all(
-                self.soft_shape, limit + 1, bead, old
-            )
-        cdef double reach = sqrt(limit) + sqrt(squared_distance(old, new))
-        self.neighbours.search(old, <int32_t>min(ceil(reach * reach), FURTHEST))
+        cdef bint is_short = limit < EXACT - 1 and self.type_count == 1
+        cdef double reach
+        if not is_short or self.chains.beads > FEW_BEADS:
+            reach = sqrt(limit) + sqrt(squared_distance(old, new))
+            self.neighbours.search(old, <int32_t>min(ceil(reach * reach), FURTHEST))
+        if is_short:
+            return self.neighbours.step_change(self.soft_shape, self.precise_shape, limit + 1, bead, old, new)
         return self.soft_sum(bead, new) - self.soft_sum(bead, old)
 
     cdef inline double soft_sum(self, int32_t bead, Site site) noexcept nogil:

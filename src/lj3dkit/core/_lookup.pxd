@@ -1,5 +1,5 @@
 # The layout of an energy table, and of the lists that say which pairs use it.
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int16_t, int32_t, uint32_t
 from libc.string cimport memcpy
 
 # A table holds every squared distance below EXACT, then 2^OCTAVE_BITS points per doubling, to interpolate between.
@@ -31,3 +31,9 @@ cdef inline float look_up(const float* table, int32_t squared) noexcept nogil:
     cdef uint32_t spare = 1 << (MANTISSA_BITS - OCTAVE_BITS)
     table += EXACT + bits // spare
     return table[0] + (table[1] - table[0]) * (<float>(bits % spare) / <float>spare)
+
+
+cdef inline int16_t near_square(int16_t gap) noexcept nogil:
+    """At most EXACT, so that three add up within 16 bits."""
+    gap = min(max(gap, <int16_t>-64), <int16_t>64)
+    return gap * gap

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int16_t, int32_t
 
 from lj3dkit.moves cimport Site
 
@@ -25,8 +25,16 @@ cdef class Neighbours:
     cdef int32_t* runs  # that the last search found
     cdef int32_t found
     cdef int32_t* squares
+    cdef int16_t* short_runs  # the sites once more, in 16 bits: a run after another, and in each an axis after another
+    cdef int32_t short_count
+    cdef int32_t* every_run
+    cdef int16_t* before  # squares from both ends of a move
+    cdef int16_t* after
     cdef void relocate(self, int32_t bead, Site site) noexcept nogil
     cdef void search(self, Site centre, int32_t limit) noexcept nogil
     cdef void descend(self, int32_t level, int32_t group, const int32_t* centre, int32_t limit) noexcept nogil
     cdef double sum_found(self, const float* shape, bint typed, int32_t limit, int32_t bead, Site site) noexcept nogil
-    cdef double sum_over_all(self, const float* shape, int32_t limit, int32_t bead, Site site) noexcept nogil
+    cdef double step_change(
+        self, const float* shape, const double* precise, int16_t limit, int32_t bead, Site old, Site new
+    ) noexcept nogil
+    cdef inline int16_t* short_place(self, int32_t bead) noexcept nogil
