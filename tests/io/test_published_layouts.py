@@ -197,6 +197,12 @@ def test_parquet(tmp_path):
     frame = pd.DataFrame(CELL, columns=["chrom1", "pos1", "chrom2", "pos2"])
     frame.assign(pos1=frame.pos1 + 1, pos2=frame.pos2 + 1, cell=["a", "b"] * 60).to_parquet(tmp_path / "plain")
     assert rows_of(read_contacts(tmp_path / "plain", cell="b")) == CELL[1::2]
+    binary = {name: frame[name].str.encode("ascii") for name in ("chrom1", "chrom2")}
+    (binary := frame.assign(pos1=frame.pos1 + 1, pos2=frame.pos2 + 1, **binary)).to_parquet(tmp_path / "binary")
+    assert rows_of(read_contacts(tmp_path / "binary")) == rows_of(read_contacts(binary)) == CELL
+    frame[:0].to_parquet(tmp_path / "empty")
+    with pytest.raises(InputError, match="has no rows"):
+        read_contacts(tmp_path / "empty")
     ends = {"chrom": "chrom", "fragment_start": "pos", "fragment_end": "pos"}
     pore_c = pd.DataFrame({f"align{e}_{name}": frame[f"{own}{e}"] for name, own in ends.items() for e in "12"})
     pore_c.assign(read_name="r1", align1_haplotype=2, align2_haplotype=-1, read_length=9).to_parquet(tmp_path / "pore")

@@ -1,4 +1,5 @@
 import os
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -35,6 +36,8 @@ class Parquet:
                     yield [_values(batch, names[column]) for column in chosen]
 
         file.use_columns([_PHASES.get(name, name) for name in names], runs)
+        if not file.head.rows:
+            raise lj3dkit.InputError(f"{file.path} has no rows")
         if not reading.named_columns(file):
             needs = f"`{reading.POINTS}` or `{reading.INTERVALS}`"
             raise lj3dkit.InputError(
@@ -55,7 +58,7 @@ def _explained(file: ContactFile) -> Iterator[None]:
             yield
         except BaseException as error:
             if type(error).__name__ in ("Exception", "PanicException"):
-                raise ValueError(error) from error
+                raise ValueError(textwrap.shorten(str(error), 150)) from error  # it may list every byte
             raise
 
 

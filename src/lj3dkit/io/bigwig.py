@@ -30,7 +30,9 @@ def read_bigwig(path: Path) -> dict[str, np.ndarray]:
             if track.info()["primaryDataSize"] > WHOLE_BYTES:
                 return dict(_in_windows(track))
             return {name: np.fromiter(track.records(name), (np.float64, 3)) for name in track.chroms()}
-    except Exception as error:  # the library's errors share no narrower class
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # the library's errors share no narrower class, as some are Rust's panics
         raise InputError(f"{path} is a truncated or damaged bigWig ({error}); copy or download it again") from None
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from lj3dkit.errors import InputError
 from lj3dkit.io import text
-from lj3dkit.io.contacts.reader import ContactFile
+from lj3dkit.io.contacts.reader import ContactFile, as_words
 from lj3dkit.io.contacts.rows import Labels, Locate
 
 BLOCK = 1 << 21  # characters
@@ -56,9 +56,7 @@ def array_blocks(label: str, roles: list[str], runs: Iterator[Sequence[Any]]) ->
         block = Block({}, lambda row, first=done: f"{label}, row {first + row}")  # type: ignore[misc]
         for role, column in zip(roles, run, strict=True):
             if _type(role) is str:
-                block.columns[role] = Labels.of(
-                    list(map(str, column.tolist() if isinstance(column, np.ndarray) else column))
-                )
+                block.columns[role] = Labels.of(as_words(column))
                 continue
             try:
                 values = block.columns[role] = np.asarray(column, np.float64)

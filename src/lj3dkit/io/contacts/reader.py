@@ -24,6 +24,12 @@ TOP_ROWS, _TOP_CHARACTERS = 200, 300_000
 ColumnRuns = Callable[[list[int]], Iterable[Sequence[np.ndarray]]]  # the columns of some numbers, in runs of rows
 
 
+def as_words(column: Iterable[object]) -> list[str]:
+    """Text from HDF5, and from some writers of Parquet, comes as bytes."""
+    values = column.tolist() if isinstance(column, np.ndarray) else column
+    return [value.decode(errors="replace") if isinstance(value, bytes) else str(value) for value in values]
+
+
 @dataclass(eq=False)
 class ContactFile:
     """A file to read, and what was asked of it."""
@@ -62,7 +68,7 @@ class ContactFile:
     def use_columns(self, header: list[str], columns: ColumnRuns) -> None:
         """Stand for a table that is not text."""
         first = next(iter(columns(list(range(len(header))))), ())
-        fields = zip(*(map(str, column[:TOP_ROWS]) for column in first), strict=True)
+        fields = zip(*(as_words(column[:TOP_ROWS]) for column in first), strict=True)
         self.signature, self.top, self.columns = b"", [], columns
         self.head = text.Table(
             self.path, "\t", [], [text.Row(0, header)], [text.Row(n, [*f]) for n, f in enumerate(fields)]

@@ -62,7 +62,7 @@ def read_spacewalk(path: Path) -> Spots:
         start, end = regions[:, 1:].astype(np.int64).T
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, IndexError, TypeError) as error:
+    except (OSError, RuntimeError, LookupError, ValueError, TypeError) as error:
         raise InputError(f"{path} is damaged, or is not a Spacewalk file: {error}") from None
     spots = Spots(Intervals.named(path, regions[:, 0].tolist(), start, np.maximum(end, start + 1)), xyz, trace)
     return replace(spots, items={key: str(text).split() for key, text in header.items()})
