@@ -6,13 +6,14 @@ import random
 import signal
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
 
 import lj3dkit
 from lj3dkit.batch import batch
-from lj3dkit.study import study
+from lj3dkit.study import distance_maps, study
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
 QUICK = {"resolution": "4Mb", "models": 1, "write": "none", "ploidy": 1, "filter": "none"}
@@ -97,11 +98,11 @@ def test_kills_lose_nothing(library, tmp_path, in_process, monkeypatch):
     assert (tables / "beads.csv").read_text().count("\n") == 1 + len(lj3dkit.load_result(cell).ensemble.bins)
 
 
-def test_a_full_disk_gets_one_message(library, tmp_path, in_process):
+def test_a_full_disk_gets_one_message(library, tmp_path, in_process, capfd):
     import resource
 
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+    def little_room(size=2000):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
     result = lj3dkit.fold(library, tmp_path / "kept", cell="cell0", **QUICK)
     for work in (
@@ -110,5 +111,9 @@ def test_a_full_disk_gets_one_message(library, tmp_path, in_process):
         lambda: lj3dkit.write_structure(result.structure, tmp_path / "model.sw", assembly="mm10"),
     ):
         assert in_a_child(little_room, work) == 1
+    batch(library, cells := tmp_path / "batch", **QUICK)
+    for work in (study, distance_maps):  # HDF5 itself would print tracebacks
+        assert in_a_child(partial(little_room, 20_000), partial(work, cells)) == 1
+    assert not capfd.readouterr().err
     assert (lj3dkit.load_result(tmp_path / "kept").ensemble.xyz == result.ensemble.xyz).all()
     assert not [*tmp_path.rglob(".partial-*")]

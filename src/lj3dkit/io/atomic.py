@@ -14,6 +14,13 @@ def refuse_existing(path: Path, overwrite: bool) -> None:
         raise InputError(f"{path} exists; choose another name, or add --overwrite to replace it")
 
 
+def require_room(folder: Path, size: int) -> None:
+    """Fail now unless `size` bytes and a margin can be written. HDF5 crashes on a full disk, and quotas hide."""
+    block = bytes(1 << 20)
+    with tempfile.TemporaryFile(dir=folder) as trial:
+        trial.writelines([block] * (size // len(block) + 2))
+
+
 @contextmanager
 def scratch_in(folder: Path, output: Path) -> Iterator[Path]:
     """A hidden folder in which to make `output`. It is on the same file system, so that renaming is atomic."""

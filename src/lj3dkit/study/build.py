@@ -22,7 +22,7 @@ from lj3dkit.batch.run import COLUMNS
 from lj3dkit.batch.side_by_side import embed_features, show_embedding
 from lj3dkit.capabilities import can
 from lj3dkit.genome import named_copies
-from lj3dkit.io.atomic import refuse_existing
+from lj3dkit.io.atomic import refuse_existing, require_room
 from lj3dkit.io.inputs import check_outputs, checksum
 from lj3dkit.io.tracks import Track
 from lj3dkit.jobs import DIED, Fingerprint
@@ -151,6 +151,8 @@ def study(
             obsm["X_pca"], uns["pca"] = embedding.points, {"variance_ratio": embedding.variance_ratio}
         matrix = matrix.sum(axis=1)
         written = store.scratch / FILE
+        tables = sum(table.memory_usage(deep=True).sum() for table in (obs, var, *map(pd.DataFrame, obsm.values())))
+        require_room(store.scratch, (len(layers) + 1) * matrix.nbytes + int(tables))
         write_study(written, ((name, layer(name)) for name in layers), X=matrix, obs=obs, var=var, obsm=obsm, uns=uns)
         refuse_existing(path, overwrite)
         written.replace(path)

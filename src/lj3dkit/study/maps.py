@@ -10,7 +10,7 @@ import pandas as pd
 from lj3dkit import Bins, Chromosome, InputError, Specimen, find_chromosomes, load_result
 from lj3dkit.batch.cells import CellInput
 from lj3dkit.batch.grid import between_copies, common_grid, merged_copies, points_on
-from lj3dkit.io.atomic import atomic_file
+from lj3dkit.io.atomic import atomic_file, require_room
 from lj3dkit.io.inputs import check_outputs
 from lj3dkit.io.tracks import listed
 from lj3dkit.sizes import format_size, parse_size
@@ -19,6 +19,7 @@ from lj3dkit.study.storage import FILE, from_extra, open_study
 
 MOST_LOCI, MOST_GROUPS = 8_000, 100
 TILE = 256  # HiGlass needs zoom levels until the genome fits in this many bins
+_BYTES_A_PIXEL = 8  # compressed, and with the coarser levels
 _ROWS_AT_ONCE = 128
 
 
@@ -52,6 +53,7 @@ def distance_maps(
         for each in folders[name]:
             _add(load_specimen(root, each), grid, total, count)
         with atomic_file(path, overwrite) as scratch:
+            require_room(scratch.parent, _BYTES_A_PIXEL * len(grid) ** 2 // 2)
             _write(scratch, grid, total, count, {"group": name, "cells": len(folders[name]), "unit": UNIT})
     return paths
 
