@@ -18,6 +18,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
@@ -95,11 +96,20 @@ CASES = {
         "write_bedgraph(read_structure('result'), 'radial', 'out/a.bedGraph')",
     ),
     "locate": Case("result", "locate result chr2:10Mb", "find_residues(read_structure('result').bins, 'chr2:10Mb')"),
+    "features": Case("result", "features result -o out", "features('result', 'out')"),
+    "sample": Case("result", "sample result --samples 4 -o out", "sample('result', 4)"),
     "batch": Case(
         "cells",
         "batch cells -r 1Mb --write 3dg -o out/study",
         "batch.batch('cells', 'out/study', resolution='1Mb', write='3dg')",
     ),
+    "study": Case("batch", "study batch -o out/study.h5ad", "study.study('batch', 'out/study.h5ad')"),
+    "differences": Case(
+        "batch",
+        "differences batch --group-by group -o out/a.csv",
+        "study.differences('batch', 'group', output='out/a.csv')",
+    ),
+    "maps": Case("batch", "maps batch -o out", "study.distance_maps('batch', output='out')"),
     "bench": Case("suite", "bench suite.toml -o out/bench", "bench('suite.toml', 'out/bench')"),
     "plugins list": Case("nothing", "plugins list", ""),
     "plugins check": Case("nothing", "plugins check lj", ""),
@@ -110,7 +120,7 @@ REUSED = {
     "fold multiscale": {"fold": "result"},
 }
 LOADED = """h5py arro3.io scipy.optimize scipy.spatial scipy.stats tmtools Bio.PDB
-lj3dkit.pipeline lj3dkit.inspection lj3dkit.batch lj3dkit.harness.bench lj3dkit.harness.files lj3dkit.simulation
+lj3dkit.pipeline lj3dkit.inspection lj3dkit.batch lj3dkit.harness.bench lj3dkit.study anndata cooler lj3dkit.simulation
 lj3dkit.report.page lj3dkit.report.picture"""
 
 
@@ -141,11 +151,37 @@ def prepare(input: str, size: Size) -> str:
                 if not (path := Path(f"cells/{number}.pairs.gz")).exists():
                     lj3dkit.write_pairs(lj3dkit.simulate(resolution="500kb", depth=5_000, seed=number).contacts, path)
             return f"{size.cells} × 240 beads"  # noqa: RUF001
+        case "batch":
+            if not Path("batch/study.h5ad").exists():
+                many_cells(Path("batch"), 10 * size.cells)
+            return f"{10 * size.cells} × 240 beads"  # noqa: RUF001
         case "suite":
             dataset = '[datasets.cell]\nsimulate = { depth = 5000, resolution = "500kb" }\nresolution = "1Mb"'
             Path("suite.toml").write_text(f"seeds = {size.jobs}\n{dataset}\n[methods.multiscale]\n")
             return f"{size.jobs} × 240 beads"  # noqa: RUF001
     return ""
+
+
+def many_cells(root: Path, count: int, kinds: int = 5) -> None:
+    """A batch and its study, in which a few folded cells stand under many names."""
+    import pandas as pd
+
+    from lj3dkit.study import study
+
+    for number in range(count):
+        if number < kinds:
+            contacts = lj3dkit.simulate(resolution="500kb", depth=5_000, seed=number).contacts
+            lj3dkit.fold(contacts, root / f"cells/{number}", resolution="1Mb", models=1, ploidy=1, write="none")
+        else:
+            (root / f"cells/{number}").symlink_to(str(number % kinds))
+    cells = pd.DataFrame({"cell": range(count), "input": "x", "resolution": 10**6})
+    columns = {
+        "folder": "cells/" + cells["cell"].astype(str),
+        "contacts": 5_000 + cells.index,
+        "group": cells.index % 2,
+    }
+    cells.assign(**columns).to_csv(root / "cells.csv", index=False)
+    study(root)
 
 
 def time_command(words: str) -> list[float]:
@@ -166,7 +202,7 @@ def time_call(call: str) -> list[float]:
         peak = own.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
         return time.perf_counter(), own.ru_utime + own.ru_stime + children.ru_utime + children.ru_stime, peak
 
-    names = {name: getattr(lj3dkit, name) for name in lj3dkit.__all__}
+    names = {name: getattr(lj3dkit, name) for name in lj3dkit.__all__} | {"study": import_module("lj3dkit.study")}
     before = used()
     eval(call, names)
     return [now - then for now, then in zip(used(), before, strict=True)]
