@@ -73,7 +73,8 @@ def scaling():
     for beads in (100, 1_000, 10_000):
         cell = lj3dkit.simulate(1, length=beads * 200_000, resolution="200kb", depth=3 * beads, seed=12)
         lj3dkit.write_pairs(cell.contacts, path := Path(SCRATCH.name, f"{beads}.pairs"))
-        print(beads, fold(path, "-m scl -r 200kb --set schedule.coarse=200kb --models 2 --threads 1 --write 3dg"))
+        for options in ("--models 2 --write 3dg", "")[: 1 + (beads <= 1_000)]:
+            print(beads, options, fold(path, f"-m scl -r 200kb --set schedule.coarse=200kb --threads 1 {options}"))
 
 
 for part in sys.argv[1:] or ("accuracy", "cost", "scaling"):
