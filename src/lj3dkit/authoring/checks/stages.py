@@ -37,12 +37,12 @@ def places_beads(trial: Trial) -> None:
     for level in trial.levels():
         points = trial.answers(lambda given: trial.instance.place(given, 4.0, np.random.default_rng(0)), level)
         checked_points(points, len(level.bins))
-        if can(trial.instance, Resumes):
-            match trial.answers(trial.instance.resumption, level):
-                case (int() | np.integer() as size, str()) if size > 0:
-                    pass
-                case other:
-                    raise PluginError(f"`resumption` must return a bead size in base pairs and a note, not {other!r}")
+    for level in trial.levels() if can(trial.instance, Resumes) else ():
+        match trial.answers(trial.instance.resumption, level):
+            case (int() | np.integer() as size, str()) if size > 0:
+                pass
+            case other:
+                raise PluginError(f"`resumption` must return a bead size in base pairs and a note, not {other!r}")
 
 
 def builds(trial: Trial) -> None:
