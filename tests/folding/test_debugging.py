@@ -136,3 +136,11 @@ def test_a_start_of_other_chromosomes_is_refused(tmp_path):
     (tmp_path / "yeast.3dg").write_text("".join(f"chrIV {n}000 {n} {n % 2} 0\n" for n in range(1, 9)))
     with pytest.raises(lj3dkit.InputError, match=r"yeast\.3dg.*no loci in common"):
         begun(tmp_path / "yeast.3dg")
+
+
+def test_bare_coordinates_are_given_their_loci_by_the_starts_own_parameters(tmp_path):
+    np.savetxt(bare := tmp_path / "bare.txt", TRUTH.xyz[TRUTH.bins.slices[0]])
+    with pytest.raises(lj3dkit.InputError, match=r"--set start\.resolution and --set start\.chrom"):
+        begun(bare, ONE_CHAIN)
+    notes = begun(bare, ONE_CHAIN, chrom="chr1", resolution="500kb").summary["notes"]
+    assert any("places 80 of its 80 beads" in note for note in notes)

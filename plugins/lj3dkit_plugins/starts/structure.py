@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +9,7 @@ import lj3dkit
 SPACING = 2.2  # radius of gyration / beads^(1/3); the energy then chooses the size
 SPREADING = 200  # passes that draw missing beads toward their partners
 BEADS_OF_A_GAP = 24  # a missing stretch is folded anew from about this many beads
+READERS_OPTION = re.compile(r"--(resolution|chrom|model|positions)\b")
 EXAMPLE = "\n".join(f"chr1 {n * 10**6} {n} {n % 3} {n % 2}" for n in range(24))
 
 
@@ -53,9 +55,12 @@ class GivenStructure(lj3dkit.Folded, lj3dkit.Resumes):
 
     def _given(self, level: lj3dkit.Level) -> lj3dkit.Structure:
         def read() -> lj3dkit.Structure:
-            return lj3dkit.read_structure(
-                self.file, self.chrom, self.resolution, model=self.model, positions=self.positions
-            )
+            try:
+                return lj3dkit.read_structure(
+                    self.file, self.chrom, self.resolution, model=self.model, positions=self.positions
+                )
+            except lj3dkit.InputError as error:  # the fold's options of those names are about the contacts
+                raise lj3dkit.InputError(READERS_OPTION.sub(r"--set start.\1", str(error))) from None
 
         return level.once(self, read)
 
