@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -191,3 +192,10 @@ def test_a_method_with_beads_of_its_own_is_compared_on_the_same_contacts(suite, 
     assert float(gap["mean"]) == pytest.approx(line["far"] - fine["far"]) and float(gap["low"]) > 0
     with pytest.raises(lj3dkit.InputError, match=r"\[methods.fine\].*tiny"):
         bench(suite(DATASET + methods.replace("250kb", "tiny")), tmp_path / "other")
+
+
+def test_a_search_that_was_sent_to_a_worker_ends_in_the_jobs_own_folder(suite, tmp_path):
+    path = suite(DATASET + BLUR + "search = { x = [0.5, 8.0] }\ntrials = 2")
+    (job,) = make_jobs(read_suite(path), path, tmp_path / "out")
+    assert runner.run_job(tmp_path, pickle.loads(pickle.dumps(job)))["status"] == "ok"
+    assert programs.output_path(job).is_file()

@@ -1,5 +1,6 @@
 """A suite, multiplied out into jobs."""
 
+import dataclasses
 import math
 import os
 import re
@@ -98,6 +99,12 @@ class Job:
             return f"{Path(text).name}#{checksum(path)[:6]}" if is_outside else text
 
         return dict(map_texts(self.point, shown))
+
+    def with_tuned(self, tuned: dict[str, Any], output: Path | None = None) -> "Job":
+        """It keeps the fingerprint, which a worker cannot make again: pickling hides which values are defaults."""
+        job = dataclasses.replace(self, tuned=tuned, output=output or self.output)
+        vars(job)["fingerprint"] = self.fingerprint
+        return job
 
     def filled(self, word: str, more: dict[str, Any] | None = None) -> str:
         """`word` with its {placeholders} replaced, once. Other braces stay."""

@@ -1,7 +1,6 @@
 """One job from start to finish."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +47,7 @@ def _run(job: Job, data: Data, scratch: Path) -> dict[str, Any]:
     if job.method.structure or job.method.baseline:
         return row
     row |= search(job, data, scratch) if job.method.search else {}
-    return row | run_program(replace(job, tuned=row["tuned"]) if "tuned" in row else job, data, scratch)
+    return row | run_program(job.with_tuned(row.get("tuned", {})), data, scratch)
 
 
 def obstacle_to(job: Job) -> str | None:

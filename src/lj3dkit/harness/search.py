@@ -3,7 +3,6 @@
 import math
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +36,7 @@ def search(job: Job, data: Data, scratch: Path) -> dict[str, Any]:
             raise InputError(f"the search has no {goal.name if goal.scores else 'held-out error'} on contacts alone")
         if len(trials) >= job.method.trials:
             break
-        trials.append(_tried(replace(job, output=scratch / "trial", tuned=_next(job, trials, losses)), data, scratch))
+        trials.append(_tried(job.with_tuned(_next(job, trials, losses), scratch / "trial"), data, scratch))
         Record(settings=job.fingerprint.digest, row={"trials": trials}).write(job.folder / TRIALS)
 
     rows = [trial["values"] | trial | {chosen.name: chosen.value(trial["scores"])} for trial in trials]
