@@ -3,9 +3,7 @@
 from libc.math cimport copysign
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from lj3dkit.moves cimport (
-    LONGEST_MOVE, SAMPLER_API, Chains, Move, Proposer, Site, random_below, site_at, squared_distance
-)
+from lj3dkit.moves cimport LONGEST_MOVE, SAMPLER_API, Chains, Move, Proposer, Site, random_below, site_at
 
 cdef enum:
     FINEST = 16  # angles run from 2 atan(1 / FINEST), about 7 degrees, to a right angle
@@ -62,5 +60,6 @@ cdef class Turns(Proposer):
             move.sites[k] = site_at(
                 centre.x + arm[0] + after[0], centre.y + arm[1] + after[1], centre.z + arm[2] + after[2]
             )
-            moved |= squared_distance(here, move.sites[k]) != 0
+            # Not by their distance, whose square overflows when a long arm swings out of bounds.
+            moved |= here.x != move.sites[k].x or here.y != move.sites[k].y or here.z != move.sites[k].z
         return moved
