@@ -113,7 +113,7 @@ def test_binary_files(suffix, truth, examples, tmp_path, capfd):
     assert not capfd.readouterr().err
 
 
-def test_a_bigwig_with_damaged_values(truth, tmp_path):
+def test_a_bigwig_with_damaged_values(truth, tmp_path, capfd):  # Rust prints its panic
     rows, path = [("chr1", 500_000 * n, 500_000 * n + 900, n / 2) for n in range(6)], tmp_path / "x.bw"
     pytest.importorskip("pybigtools").open(str(path), "w").write({"chr1": 3_000_000}, iter(rows))
     whole = bytearray(path.read_bytes())
