@@ -9,7 +9,7 @@ from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
-OF_THE_MODEL = (1.49, 0.41, 1.05, 0.094, 2.3)
+OF_THE_MODEL = (1.49, 0.45, 1.02, 0.094, 2.3)
 OF_A_BEAD = (1.0, 2.17, 0.78, 0.3, 0.11)
 MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
@@ -46,6 +46,11 @@ class Agreement:
         """The chains that are not judged."""
         return np.delete(self.bins.names, self.bins.chain[self.judged]).tolist()
 
+    @property
+    def dissent(self) -> float:
+        """The RMSD that a quarter of the replicates reach. Where folds part, the minority may be right."""
+        return float(np.sqrt(np.quantile(self.replicates[:, self.judged].mean(axis=1), 0.75, method="higher")))
+
     def error(self, prediction_error: float, unknown: float) -> float:
         """The expected RMSD from the true structure. No two shapes differ by more than √2."""
         return float(np.sqrt(min(2, np.dot(OF_THE_MODEL, self.model_terms(prediction_error, unknown)))))
@@ -57,12 +62,11 @@ class Agreement:
 
     def model_terms(self, prediction_error: float, unknown: float) -> list[float]:
         """`unknown` is the share of contact ends whose copy is not known."""
-        # One replicate or half may misfold where the model has not, and both halves lack the model's detail alike.
-        replicate = float(np.median(self.replicates[:, self.judged].mean(axis=1)))
+        # One half may misfold where the model has not, and both lack the model's detail alike.
         half = self.halves[:, self.judged].mean(axis=1).min()
         return [
             self._bead_size,
-            replicate,
+            self.replicates[:, self.judged].mean(),
             np.sqrt(half * min(half, self.sampling)),
             prediction_error,
             unknown * self._bead_size,  # wide beads sort those ends wrongly in every fold alike

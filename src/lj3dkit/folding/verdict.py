@@ -29,6 +29,7 @@ OF_A_POPULATION = {
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
 DENSE = 5  # distant contacts a span: with fewer, folds can agree on an outline that more contacts would change
+DISSENT = 0.25  # a replicate further from the model would, if right, leave it not well determined
 UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
 WEAKEST = -0.25  # Spearman's r between frequency and distance
 ALONE = "one model cannot be checked against another; use --models 2 or more"
@@ -52,7 +53,7 @@ def judge_cell(
         size = radius_of_gyration(ensemble.xyz[selected, agreement.judged])
         uncertainty = agreement.per_bead(support, distant) * error * size
         verdict = _within(CELL_LIMITS, error)
-        if verdict == Verdict.WELL and distant_density(placed) < DENSE:
+        if verdict == Verdict.WELL and (distant_density(placed) < DENSE or agreement.dissent > DISSENT):
             verdict = Verdict.PARTLY
         reason = f"the model should lie about {error:.2f} radii of gyration from the truth"
         if strays := agreement.strays:
