@@ -1,12 +1,13 @@
 """The default method on the public cells: python tests/benchmarks/multiscale.py [PART]..."""
 
+import shutil
 import sys
 import timeit
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from measure import PUBLIC, fold, referee
+from measure import PUBLIC, fold, referee, timed
 
 import lj3dkit
 from lj3dkit.folding.models import solve_all
@@ -60,6 +61,17 @@ def verdict():
     shuffled = run.folder / "shuffled.pairs"
     lj3dkit.write_pairs(replace(contacts, chrom2=contacts.chrom2[order], pos2=contacts.pos2[order]), shuffled)
     print("second ends shuffled:", lj3dkit.fold(shuffled).summary["verdict"])
+
+
+def headline():
+    """Against hickit, which must be on PATH. Ours is timed before and after it, as a machine's pace drifts."""
+    ours = {"one model": f"{ONE} --ploidy 1 -r 100kb", "the default command": "--threads 1"}
+    before = {name: [fold(ES1, options).cpu for _ in range(5)] for name, options in ours.items()}
+    recipe = "-r1m -c1 -r10m -c5 -b4m -b1m -b200k -D5 -b100k -O {out}/model.3dg"
+    peer = timed(shutil.which("hickit"), "-P1", "-i", PUBLIC / ES1, *recipe.split())
+    for name, options in ours.items():
+        cpu = np.median([*before[name], *(fold(ES1, options).cpu for _ in range(5))])
+        print(f"{name}: {cpu:.3f} s of CPU, {peer.cpu / cpu:.0f} times as fast as hickit's {peer.cpu:.1f} s")
 
 
 def speed():

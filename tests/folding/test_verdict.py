@@ -17,6 +17,7 @@ from lj3dkit import Bins, Chromosome, Structure, draw_contacts, fold, simulate
 from lj3dkit.analysis.junctions import find_junctions
 from lj3dkit.folding.findings import share_between_sets
 from lj3dkit.folding.prediction import predict
+from lj3dkit.folding.uncertainty import Agreement
 from lj3dkit.summary import findings_in_words
 
 QUICK = {"resolution": "500kb", "models": 2, "threads": 1}
@@ -62,6 +63,20 @@ def test_the_stated_errors_are_the_true_ones(cell, depth):
     assert thirds[2][0] > 1.2 * thirds[0][0]
     assert summary["findings"] == []
     assert 0.5 < summary["misfit"] < 2
+
+
+def test_a_dissenting_replicate_is_not_outvoted(cell):
+    truth, support = cell.truth, np.ones(len(cell.truth.bins))
+    first, second = (np.arange(chain.start, chain.start + 100) for chain in truth.bins.slices[:2])
+    traded = truth.xyz.copy()
+    traded[np.append(first, second)] = traded[np.append(second, first)]
+
+    def dissent(*models):
+        ensemble = lj3dkit.Ensemble(truth.bins, np.stack(models), np.zeros(len(models)))
+        return Agreement.of(ensemble, 0, [truth, truth], support).dissent
+
+    assert dissent(*[traded] * 3, truth.xyz) == pytest.approx(lj3dkit.rmsd(traded, truth.xyz))
+    assert dissent(*[truth.xyz] * 9, traded) == pytest.approx(0, abs=1e-6)
 
 
 def test_duplicates_buy_no_better_verdict(cell):
