@@ -105,7 +105,9 @@ def terms_of(case):
         return None
     held_out = predict([(half.structure, half.unseen, half.seen) for half in case.halves])
     bins, halves = case.ensemble.bins, [half.structure for half in case.halves]
-    agreement = Agreement.of(case.ensemble, case.selected, halves, case.ensemble.values["support"])
+    agreement = Agreement.of(
+        case.ensemble, case.selected, halves, case.ensemble.values["support"], case.copies.arbitrary
+    )
     distant = case.contacts[is_distant(case.contacts)].binned(bins).per_bead(len(bins))
     return SimpleNamespace(
         true=case.true,

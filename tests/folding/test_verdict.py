@@ -8,6 +8,8 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pages import page_data
@@ -17,6 +19,7 @@ from lj3dkit import Bins, Chromosome, Structure, draw_contacts, fold, simulate
 from lj3dkit.analysis.junctions import find_junctions
 from lj3dkit.folding.findings import share_between_sets
 from lj3dkit.folding.prediction import predict
+from lj3dkit.folding.tails import if_traded
 from lj3dkit.folding.uncertainty import Agreement
 from lj3dkit.summary import findings_in_words
 
@@ -77,6 +80,17 @@ def test_a_dissenting_replicate_is_not_outvoted(cell):
 
     assert dissent(*[traded] * 3, truth.xyz) == pytest.approx(lj3dkit.rmsd(traded, truth.xyz))
     assert dissent(*[truth.xyz] * 9, traded) == pytest.approx(0, abs=1e-6)
+
+
+@given(st.integers(5, 94))
+def test_homologues_that_cross_may_have_traded_their_shorter_tails(crossing):
+    bins = lj3dkit.Bins.regular([lj3dkit.Chromosome(name, 100_000_000) for name in ("chr1a", "chr1b")], 1_000_000)
+    arm = np.outer(np.arange(100) - crossing, [1, 0, 0])
+    crossed, apart = (np.vstack([arm, offset - arm]) for offset in ([0, 0, 0], [0, 1, 0]))
+    trade = np.where(np.arange(200) % 100 <= crossing, np.roll(crossed, 100, axis=0).T, crossed.T).T
+    least = min(np.square(each - crossed).sum() for each in (trade, np.roll(trade, 100, axis=0)))
+    assert if_traded(bins, crossed, ["chr1"]).sum() == least
+    assert not if_traded(bins, crossed, []).any() and not if_traded(bins, apart, ["chr1"]).any()
 
 
 def test_duplicates_buy_no_better_verdict(cell):

@@ -1,16 +1,18 @@
 """The error to expect of a cell's model, overall and at each bead, from how far other folds of it stray."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 
 from lj3dkit.analysis.superposition import normalised, radius_of_gyration, superpose
+from lj3dkit.folding.tails import if_traded
 from lj3dkit.genome import Bins
 from lj3dkit.structure import Ensemble, Structure, refined
 
 # Variances are these multiples of `Agreement`'s terms. tests/benchmarks/calibration.py fits them to known structures.
-OF_THE_MODEL = (1.49, 0.45, 1.02, 0.094, 2.3)
-OF_A_BEAD = (1.0, 2.17, 0.78, 0.3, 0.11)
+OF_THE_MODEL = (1.07, 0.47, 1.0, 2.03, 1.24, 0.058)
+OF_A_BEAD = (1.0, 2.2, 0.77, 0.27, 0.1, 0.03)
 MOST_COMPARED, MOST_AVERAGED = 50, 16
 NEARBY, AROUND = 3, 12  # beads to either side, over which contacts and differences are averaged
 STRAY = 0.02  # of the mean bead's contacts: a chain with fewer, such as a Y of mismapped reads, is not judged
@@ -25,10 +27,18 @@ class Agreement:
     replicates: np.ndarray  # (models - 1, beads): from the selected model to each other one
     halves: np.ndarray  # (2, beads): from it to the fold of each half of the contacts
     sampling: float  # the mean between those two, over four
+    traded: np.ndarray  # (beads): from the model to itself with the tails of homologues traded
     judged: np.ndarray  # the beads of all but stray chains
 
     @classmethod
-    def of(cls, ensemble: Ensemble, selected: int, halves: list[Structure], support: np.ndarray) -> "Agreement":
+    def of(
+        cls,
+        ensemble: Ensemble,
+        selected: int,
+        halves: list[Structure],
+        support: np.ndarray,
+        unphased: Collection[str] = (),
+    ) -> "Agreement":
         bins, model = ensemble.bins, normalised(ensemble.xyz[selected])
         judged = np.flatnonzero(~_stray_chains(bins, support)[bins.chain])
         model = model / (radius_of_gyration(model[judged]) or 1)
@@ -39,7 +49,8 @@ class Agreement:
         outline = superpose(_blurred(Structure(bins, model), coarse, bins), model, judged)
         placed = [superpose(_blurred(half, coarse, bins), outline, judged) for half in halves]
         sampling = float(_squared(placed[0] - placed[1])[judged].mean() / 4)
-        return cls(bins, replicates, np.stack([_squared(half - outline) for half in placed]), sampling, judged)
+        to_halves = np.stack([_squared(half - outline) for half in placed])
+        return cls(bins, replicates, to_halves, sampling, if_traded(bins, model, unphased), judged)
 
     @property
     def strays(self) -> list[str]:
@@ -68,8 +79,9 @@ class Agreement:
             self._bead_size,
             self.replicates[:, self.judged].mean(),
             np.sqrt(half * min(half, self.sampling)),
-            prediction_error,
+            prediction_error * np.sqrt(self._bead_size),
             unknown * self._bead_size,  # wide beads sort those ends wrongly in every fold alike
+            self.traded.mean(),
         ]
 
     def bead_terms(self, support: np.ndarray, distant: np.ndarray) -> list[np.ndarray]:
@@ -82,6 +94,7 @@ class Agreement:
             loose(support),
             self._smoothed(self.replicates.mean(axis=0), AROUND),
             np.min([self._smoothed(half, AROUND) for half in self.halves], axis=0),
+            self.traded,
         ]
 
     @property

@@ -29,7 +29,7 @@ OF_A_POPULATION = {
     Verdict.POORLY: "so many shapes fit the map about as well, and this is only one of them",
 }
 DENSE = 5  # distant contacts a span: with fewer, folds can agree on an outline that more contacts would change
-DISSENT = 0.25  # a replicate further from the model would, if right, leave it not well determined
+WELL_WITHIN = 0.25  # of the truth, even if that is a dissenting replicate, or has the tails of homologues traded
 UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
 WEAKEST = -0.25  # Spearman's r between frequency and distance
 ALONE = "one model cannot be checked against another; use --models 2 or more"
@@ -46,16 +46,16 @@ def judge_cell(
         if held_out := predict([(half.structure, half.unseen, half.seen) for half in built.halves]):
             misfit = held_out.error / usual_error(folded, halves[0].bins)
             summary |= Summary(prediction_error=held_out.error, misfit=misfit)
-        agreement = Agreement.of(ensemble, selected, halves, support)
+        agreement = Agreement.of(ensemble, selected, halves, support, layout.copies.arbitrary)
         predicted = held_out.error if held_out else UNTESTED
         error = summary["expected_error"] = agreement.error(predicted, unknown_share(folded))
         distant = placed[is_distant(placed)].binned(bins).per_bead(len(bins))
         size = radius_of_gyration(ensemble.xyz[selected, agreement.judged])
         uncertainty = agreement.per_bead(support, distant) * error * size
         verdict = _within(CELL_LIMITS, error)
-        if verdict == Verdict.WELL and (distant_density(placed) < DENSE or agreement.dissent > DISSENT):
-            verdict = Verdict.PARTLY
         reason = f"the model should lie about {error:.2f} radii of gyration from the truth"
+        if verdict == Verdict.WELL and (doubt := _doubt(agreement, error, distant_density(placed))):
+            verdict, reason = Verdict.PARTLY, f"{reason}, but {doubt}"
         if strays := agreement.strays:
             reason = f"but for {listed(strays, MOST_NAMED)}, with next to no contacts, {reason}"
     elif len(ensemble) > 1:
@@ -97,6 +97,17 @@ def judge_population(
     elif correlation > WEAKEST:
         verdict, reason = Verdict.POORLY, "the population consensus hardly follows its map, which may be mostly noise"
     return summary | Summary(verdict=verdict, verdict_reason=reason), uncertainty
+
+
+def _doubt(agreement: Agreement, error: float, density: float) -> str | None:
+    """Why a small expected error may still be far off."""
+    if density < DENSE:
+        return "few contacts join distant loci"
+    if agreement.dissent > WELL_WITHIN:
+        return f"another fold lies {agreement.dissent:.2f} from it"
+    if error**2 + agreement.traded.mean() > WELL_WITHIN**2:
+        return "homologues that meet may have traded tails"
+    return None
 
 
 def _repeated(ensemble: Ensemble, support: np.ndarray, built: Built) -> Summary:
