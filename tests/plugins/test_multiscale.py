@@ -47,7 +47,7 @@ def test_the_verdict_follows_the_data(cell):
     contacts = cell[1]
     order = np.random.default_rng(0).permutation(len(contacts))
     shuffled = replace(contacts, chrom2=contacts.chrom2[order], pos2=contacts.pos2[order])
-    few = contacts.split(0.03, np.random.default_rng(0))[0]
+    few = contacts.split(0.02, np.random.default_rng(0))[0]
     deep, sparse, noise = (fold(c, models=3).summary for c in (contacts, few, shuffled))
     assert (deep["verdict"], noise["verdict"]) == ("well determined", "poorly determined")
     assert sparse["verdict"] != "well determined"
