@@ -21,6 +21,8 @@ def test_the_result_opens_whole_and_agrees_with_its_text_files(folder):
     assert (list(result.ensemble.bins.names), len(result.contacts)) == (summary["chains"], summary["contacts"])
     assert result.ensemble.values["support"].sum() == 2 * summary["contacts_kept"]
     assert result.trace["energy"][-1] == summary["energy"]
+    last = {name: result.trace_terms[name][-1] for name in summary.get("energy_terms", ())}
+    assert last == pytest.approx(summary.get("energy_terms", {}))
     assert result.structure.xyz == pytest.approx(np.loadtxt(folder / "model.3dg", usecols=(2, 3, 4)), abs=1e-3)
     for name in ("model.3dg", "model.cif", "model.pdb"):
         structure = lj3dkit.read_structure(folder / name)
