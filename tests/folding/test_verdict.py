@@ -114,6 +114,12 @@ def test_a_doublet_is_named_even_by_one_model(cell, models, ploidy):
     assert summary["misfit"] is None if models == 1 else summary["misfit"] > 2
 
 
+def test_wide_beads_are_named_beside_two_nuclei(cell):
+    doublet = draw_contacts(cell.truth, 30_000, doublet=0.5)
+    fine, wide = (fold(doublet, ploidy=1, models=1, resolution=size).summary for size in ("500kb", "4Mb"))
+    assert ["beads this wide" in " ".join(findings_in_words(each)) for each in (fine, wide)] == [False, True]
+
+
 def test_the_split_into_two_sets_is_about_the_best_one():
     contacts = simulate(8, resolution="1Mb", depth=20_000, seed=1).contacts
     one, other, pairs = contacts.chrom1, contacts.chrom2, np.arange(8).reshape(4, 2)

@@ -33,6 +33,7 @@ class Symptoms:
     held_beads: int
     own: Prediction | None  # of the contacts that the model was folded on
     agreement: Verdict  # as the folds alone would have it
+    handicap: str | None = None  # a setting under which a sound cell's contacts may contradict its model too
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
@@ -98,7 +99,8 @@ def _contradiction(cell: Symptoms) -> str | None:
     own, (limit, enough) = cell.own, CONTRADICTING[2 if cell.pairs else 1]
     if own is None or own.missed < max(limit, FEWEST_MISSED / own.contacts) or distant_density(cell.placed) < enough:
         return None
-    return f"{own.missed:.0%} of the credible distant contacts contradict the model"
+    found = f"{own.missed:.0%} of the credible distant contacts contradict the model"
+    return f"{found} (which {cell.handicap} can also cause)" if cell.handicap else found
 
 
 def _mitotic(cell: Symptoms) -> str | None:

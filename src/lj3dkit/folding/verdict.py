@@ -9,7 +9,7 @@ from lj3dkit.analysis.superposition import pairwise_rmsd, radius_of_gyration, rm
 from lj3dkit.folding.build import Built
 from lj3dkit.folding.findings import FEWEST_HELD, MOST_NAMED, Symptoms, diagnose
 from lj3dkit.folding.layout import Layout
-from lj3dkit.folding.prediction import distant_density, is_distant, predict, unknown_share, usual_error
+from lj3dkit.folding.prediction import distant_density, distant_span, is_distant, predict, unknown_share, usual_error
 from lj3dkit.folding.uncertainty import MOST_COMPARED, Agreement
 from lj3dkit.io.tracks import listed
 from lj3dkit.structure import Ensemble, refined
@@ -63,7 +63,8 @@ def judge_cell(
         uncertainty = _spread(ensemble, selected, support)
 
     own = predict([(ensemble[selected], folded, None)])
-    found = diagnose(Symptoms(layout.copies, placed, cleaning, int(np.count_nonzero(support)), own, verdict))
+    held = int(np.count_nonzero(support))
+    found = diagnose(Symptoms(layout.copies, placed, cleaning, held, own, verdict, _handicap(built)))
     meaning = OF_A_CELL.get(verdict, "")
     if fatal := [finding["name"] for finding, best in found if best == Verdict.POORLY]:
         verdict, reason, meaning = Verdict.POORLY, f"do not take this for the cell's shape ({', '.join(fatal)})", ""
@@ -97,6 +98,12 @@ def judge_population(
     elif correlation > WEAKEST:
         verdict, reason = Verdict.POORLY, "the population consensus hardly follows its map, which may be mostly noise"
     return summary | Summary(verdict=verdict, verdict_reason=reason), uncertainty
+
+
+def _handicap(built: Built) -> str | None:
+    if built.problem.bins.resolution >= distant_span(built.problem.contacts):
+        return "beads this wide"
+    return "the chosen energy" if built.models[0].guidance else None
 
 
 def _doubt(agreement: Agreement, error: float, density: float) -> str | None:
