@@ -114,6 +114,13 @@ def test_a_wrong_start_does_not_pass_for_a_well_determined_model(tmp_path):
     assert begun(tmp_path / "other.3dg", options=QUICK | stuck).summary["verdict"] == "poorly determined"
 
 
+def test_fits_of_a_population_from_one_start_do_not_pass_for_independent(tmp_path, examples):
+    options = {"method": "sammon", "models": 2, "resolution": "1Mb", "chrom": "chr1"}
+    assert "uncertainty" in lj3dkit.fold(examples / "bulk.mcool", tmp_path, write="none", **options).structure.values
+    result = begun(tmp_path, examples / "bulk.mcool", options)
+    assert result.summary["verdict"] == "not assessed" and "uncertainty" not in result.structure.values
+
+
 @pytest.mark.parametrize("method", ["lj3d", "sammon"])
 @pytest.mark.parametrize("hand", [1, -1])
 def test_other_schedules_begin_from_it_too(tmp_path, examples, method, hand):

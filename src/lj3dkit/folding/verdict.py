@@ -33,6 +33,7 @@ WELL_WITHIN = 0.25  # of the truth, even if that is a dissenting replicate, or h
 UNTESTED = 0.15  # the prediction error to assume where too few contacts can test a fold
 WEAKEST = -0.25  # Spearman's r between frequency and distance
 ALONE = "one model cannot be checked against another; use --models 2 or more"
+ALIKE = "all fits began from one structure, so their agreement proves nothing; fold without it for a verdict"
 
 
 def judge_cell(
@@ -85,7 +86,9 @@ def judge_population(
     """A population has no true shape to be near, so this asks whether the fit follows the map and is found again."""
     summary, held = _repeated(ensemble, support, built), _held(support)
     verdict, reason, uncertainty = Verdict.UNKNOWN, ALONE, None
-    if (between := summary["replicate_rmsd"]) is not None:
+    if built.problem.resumption:  # and a population has no halves that begin afresh
+        reason = ALIKE
+    elif (between := summary["replicate_rmsd"]) is not None:
         verdict = _within(POPULATION_LIMITS, max(between, summary["sampling_error"] or 0))
         amount = f"{between:.2f}" if between >= 0.01 else "under 0.01"
         reason = (
