@@ -109,6 +109,10 @@ def meant_file(path: str) -> str:
     return archive if os.path.isfile(archive := os.path.join(path, "ensemble.npz")) else path
 
 
+def takes_file(cls: type, name: str) -> bool:
+    return any(item.name == name for item in fields(cls)) and get_type_hints(cls)[name] in (File, File | None)
+
+
 def _existing(name: str) -> str:
     path = meant_file(os.path.abspath(os.path.expanduser(name)))
     if not os.path.isfile(path):

@@ -98,6 +98,14 @@ def test_a_coarser_result_is_refined_recorded_and_fingerprinted(tmp_path):
     assert Fingerprint.of(checked_settings(**options)).digest != before
 
 
+def test_a_word_is_not_taken_for_the_result_of_that_name(tmp_path, monkeypatch):
+    lj3dkit.save(plain(), tmp_path / "coarse", write="none")
+    monkeypatch.chdir(tmp_path)
+    given = {"schedule.start": "coarse", "start.file": "coarse"}
+    found = checked_settings(method="sammon", start="structure", parameters=given).parameters
+    assert found == given | {"start.file": str(tmp_path / "coarse/ensemble.npz")}
+
+
 def test_what_a_start_lacks_is_folded_in(tmp_path):
     lj3dkit.write_structure(TRUTH, whole := tmp_path / "whole.3dg")
     rows = [row for row in whole.read_text().splitlines() if not row.startswith(("chr2", "#"))]

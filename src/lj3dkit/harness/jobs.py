@@ -46,7 +46,7 @@ class Job:
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        return _located(self.method.set | self.point, self.suite) if self.method.is_fold else self.point
+        return _located(self.method, self.point, self.suite) if self.method.is_fold else self.point
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
@@ -156,8 +156,9 @@ def _limit(jobs: int) -> None:
         raise InputError(f"the suite has more than {MAX_JOBS:,} jobs; use smaller grids or fewer seeds")
 
 
-def _located(parameters: dict[str, Any], suite: Suite) -> dict[str, Any]:
-    return located(map_texts(parameters, lambda text: suite.path(text) if PUBLIC in text else text), suite.folder)
+def _located(method: Competitor, point: dict[str, Any], suite: Suite) -> dict[str, Any]:
+    parameters = map_texts(method.set | point, lambda text: suite.path(text) if PUBLIC in text else text)
+    return located(parameters, listed(method.plugin), suite.folder)
 
 
 def _conditions(suite: Suite, path: Path) -> Iterator[tuple[str, Dataset, int]]:
@@ -194,7 +195,7 @@ def _checked(name: str, method: Competitor, suite: Suite) -> Competitor:
         method = replace(method, method=name)
 
     def check(point: dict[str, Any]) -> None:
-        parameters = _located(method.set | point, suite)
+        parameters = _located(method, point, suite)
         checked_settings(registry, method=method.method, parameters=parameters, **method.parts)
 
     points, ranges = _points(method), dict(method.search)

@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -16,8 +17,9 @@ from lj3dkit.io.contacts.assemblies import assembly_sizes
 from lj3dkit.io.contacts.options import FILE_OPTIONS
 from lj3dkit.io.inputs import checksum, map_texts, named_files
 from lj3dkit.io.text import existing_file, is_number
-from lj3dkit.parameters import meant_file
-from lj3dkit.registry import Registry
+from lj3dkit.kinds import ROLES
+from lj3dkit.parameters import meant_file, takes_file
+from lj3dkit.registry import Registry, registry_with
 from lj3dkit.settings import Settings, make_settings
 
 
@@ -59,15 +61,21 @@ def _versions() -> dict[str, str]:
     return {point.dist.name: point.dist.version for point in entry_points(group="lj3dkit") if point.dist}
 
 
-def located(values: Any, folder: str | os.PathLike[str] = "") -> Any:
-    """`values` with absolute paths for those that name a file, as seen from `folder`. Workers run in any folder."""
+def located(values: Mapping[str, Any], plugins: Iterable[str], folder: str | os.PathLike[str] = "") -> dict[str, Any]:
+    """Parameters with absolute paths for those that name a file, as seen from `folder`. Workers run in any folder."""
 
-    def absolute(text: str) -> str:
+    def absolute(name: str, text: str) -> str:
         path = os.path.abspath(os.path.join(folder, os.path.expanduser(text)))
-        path = meant_file(path) if text else path
+        # Results are often named after a setting, so a mere word such as `coarse` must not become one.
+        if text and (archive := meant_file(path)) != path and _is_file_parameter(name, registry_with(plugins)):
+            path = archive
         return path if os.path.isfile(path) and not is_number(text) else text
 
-    return map_texts(values, absolute)
+    return {key: map_texts(value, partial(absolute, key.rpartition(".")[2])) for key, value in values.items()}
+
+
+def _is_file_parameter(name: str, registry: Registry) -> bool:
+    return any(takes_file(entry.thing, name) for kind in ROLES.values() for entry in registry.entries[kind].values())
 
 
 def checked_settings(registry: Registry | None = None, **options: Any) -> Settings:
@@ -77,10 +85,9 @@ def checked_settings(registry: Registry | None = None, **options: Any) -> Settin
     if assembly := ReadOptions.given(settings.reading).assembly:
         assembly_sizes(assembly)
     parts = {
-        role: tuple(replace(part, parameters=located(dict(part.parameters))) for part in parts)
+        role: tuple(replace(part, parameters=located(part.parameters, settings.plugins)) for part in parts)
         for role, parts in (*settings.parts.items(), ("", settings.add))
     }
     reading = {k: os.path.abspath(existing_file(v)) if k in FILE_OPTIONS else v for k, v in settings.reading.items()}
-    return msgspec.structs.replace(
-        settings, add=parts.pop(""), parts=parts, parameters=located(settings.parameters), reading=reading
-    )
+    parameters = located(settings.parameters, settings.plugins)
+    return msgspec.structs.replace(settings, add=parts.pop(""), parts=parts, parameters=parameters, reading=reading)
