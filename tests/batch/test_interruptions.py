@@ -98,6 +98,21 @@ def test_kills_lose_nothing(library, tmp_path, in_process, monkeypatch):
     assert (tables / "beads.csv").read_text().count("\n") == 1 + len(lj3dkit.load_result(cell).ensemble.bins)
 
 
+def test_a_stopped_study_measures_again_if_a_parameters_file_was_edited(library, tmp_path, in_process, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.chdir(tmp_path)
+    batch(library, "out", **QUICK)
+    again = partial(study, "out", names="rabl", parameters={"rabl.centromeres": "centromeres.bed"})
+    (tmp_path / "centromeres.bed").write_text("chr1 0 1000\nchrX 0 1000\n")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("lj3dkit.study.build._lay_out", stop)
+        again()
+    (tmp_path / "centromeres.bed").write_text("chr1 9000000 9001000\nchrX 0 1000\n")
+    assert not any("measured already" in note for note in again().notes)
+
+
 def test_a_full_disk_gets_one_message(library, tmp_path, in_process, capfd):
     import resource
 

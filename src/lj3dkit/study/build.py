@@ -25,7 +25,7 @@ from lj3dkit.genome import named_copies
 from lj3dkit.io.atomic import refuse_existing, require_room
 from lj3dkit.io.inputs import check_outputs, checksum
 from lj3dkit.io.tracks import Track
-from lj3dkit.jobs import DIED, Fingerprint
+from lj3dkit.jobs import DIED, Fingerprint, located
 from lj3dkit.jobs.executor import open_executor
 from lj3dkit.measuring import CIS_ONLY
 from lj3dkit.parameters import whole_number
@@ -107,7 +107,8 @@ def study(
     _tools.cache_clear()
     features, values = _tools(task)
 
-    with open_store(path, root, Fingerprint.of(replace(task, root=Path())).digest) as store:
+    settings = Fingerprint.of([replace(task, root=Path()), located(dict(given), plugins)])  # files count by content
+    with open_store(path, root, settings.digest) as store:
         found, folders = Counter[str](), cells["folder"]
         beads = dict(zip(folders, cells.get("beads", repeat(0)), strict=False))
         waiting = [each for each in folders if not store.has(each)]
