@@ -103,6 +103,17 @@ def test_chromosomes_are_folded_alone_and_pooled(suite, tmp_path):
 
 
 @pytest.mark.usefixtures("undrawn")
+def test_failing_on_a_chromosome_wins_no_rank(suite, tmp_path, monkeypatch):
+    def run(job, data, scratch, blur=runner.run_program):
+        fails = job.point["x"] == 2 and data.train.names == ("chrX",)
+        return {"status": "failed", "reason": "too hard"} if fails else blur(job, data, scratch)
+
+    monkeypatch.setattr(runner, "run_program", run)
+    bench(suite(f"{DATASET}each_chrom = ['chr1', 'chrX']\n{BLUR}grid = {{ x = [2, 16] }}"), tmp_path / "out")
+    assert table(tmp_path / "out/intervals.csv")[0]["parameters"] == "x=16"
+
+
+@pytest.mark.usefixtures("undrawn")
 def test_a_search_finds_the_best_value_without_the_test_contacts_and_resumes(suite, tmp_path, monkeypatch):
     path, tried = suite(DATASET + BLUR + "search = { x = [0.1, 300] }\ntrials = 12"), search._tried
 

@@ -26,6 +26,7 @@ class Contender:
     job: Job  # any of its jobs
     intervals: dict[str, Interval]
     over_contacts: set[str]  # the scores whose intervals cover the choice of test contacts
+    finished: int  # chromosomes and splits
     differences: dict["Contender", dict[str, Interval]] = field(default_factory=dict)  # from those above it
 
     @property
@@ -59,11 +60,12 @@ def _standing(condition: tuple[str, float, float], methods: list[list[tuple[Job,
     runs = {}
     for jobs in methods:
         measured, over_contacts = _measured(jobs, goal)
-        runs[Contender(jobs[0][0], {score: own.interval() for score, own in measured.items()}, over_contacts)] = (
-            measured
-        )
+        intervals = {score: own.interval() for score, own in measured.items()}
+        finished = len({(str(job.dataset.read), job.split) for job, _ in jobs})
+        runs[Contender(jobs[0][0], intervals, over_contacts, finished)] = measured
     ranked = [each for each in runs if goal.name in each.intervals]
-    ranked.sort(key=lambda each: goal.sign * each.intervals[goal.name].mean)
+    # Failing on a hard chromosome improves a mean, and must not improve a rank.
+    ranked.sort(key=lambda each: (-each.finished, goal.sign * each.intervals[goal.name].mean))
     pairs = combinations(ranked, 2) if len(ranked) <= MOST_FOR_ALL_PAIRS else ((ranked[0], each) for each in ranked[1:])
     for better, worse in pairs:
         found = {score: own.minus(runs[better][score]) for score, own in runs[worse].items() if score in runs[better]}
