@@ -247,7 +247,7 @@ def test_someone_elses_results_are_not_replaced(tmp_path):
         ("[methods.x]\nsearch = { energy.reach = [9, 4] }", "two numbers for energy.reach"),
         ("[methods.x]\nsearch = { energy.power = [0, 2] }", "power"),
         ("[methods.x]\ncommand = ['a']\nsearch = { k = [1, 2] }", "has no {k}"),
-        ("[methods.lj3d]\ntune_on = ['far', 'banded_auc']", "cannot be averaged"),
+        ("[methods.x]\nsearch = { energy.reach = [4, 9] }\ntune_on = ['far', 'banded_auc']", "cannot be averaged"),
         ("holdout = 0\nsplits = 2\n[methods.lj3d]", "needs a `holdout`"),
         ("[methods", "line 7|end of document"),
     ],

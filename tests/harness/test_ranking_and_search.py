@@ -146,6 +146,11 @@ def test_a_search_that_cannot_choose_fails(suite, tmp_path, keys, reason):
     assert reason in bench(suite(text), tmp_path / "out")[0]["reason"]
 
 
+def test_trials_without_a_search_are_refused(suite):
+    with pytest.raises(lj3dkit.InputError, match=r"methods\.multiscale.*need a `search`"):
+        read_suite(suite(DATASET + "[methods.multiscale]\ntrials = 5"))
+
+
 def test_a_folds_parameter_says_whether_it_is_whole(suite, tmp_path):
     path = suite(DATASET + "[methods.x]\nsearch = { energy.power = [0, 1], crowding.side = [4, 12] }")
     (job,) = make_jobs(read_suite(path), path, tmp_path)

@@ -19,6 +19,7 @@ from lj3dkit.parameters import refuse_unknown
 SHIPPED = Path(__file__).with_name("suites")
 DATA_VARIABLE = "LJ3DKIT_DATA"
 PUBLIC = "{data}"
+TRIALS, VALIDATION = 30, 0.2
 
 T = TypeVar("T")
 Name = Annotated[str, Meta(pattern=r"\A[A-Za-z0-9][A-Za-z0-9_.+-]{0,79}\Z")]
@@ -101,8 +102,8 @@ class Competitor(_Section):
     resolution: str | int | None = None  # of its beads, if not the dataset's; the contacts stay the same
     # Constants to tune before the run that is scored.
     search: dict[str, Any] = {}
-    trials: Annotated[int, Meta(ge=2, le=1000)] = 30
-    validation: Annotated[float, Meta(gt=0, lt=1)] = 0.2
+    trials: Annotated[int, Meta(ge=2, le=1000)] = TRIALS
+    validation: Annotated[float, Meta(gt=0, lt=1)] = VALIDATION
     tune_on: str | list[str] = []
     # Which jobs to make of it.
     grid: dict[str, Any] = {}
@@ -121,6 +122,8 @@ class Competitor(_Section):
         if self.positions and not (self.command or self.structure):
             raise ValueError("`positions` is for the file of a `command` or a `structure`")
         self.set, self.grid, self.search = _dotted(self.set), _dotted(self.grid), _dotted(self.search)
+        if not self.search and (self.tune_on or (self.trials, self.validation) != (TRIALS, VALIDATION)):
+            raise ValueError("`trials`, `validation` and `tune_on` need a `search`; for replicates, use `seeds`")
         for key, ends in self.search.items():
             is_pair = isinstance(ends, list) and [type(end) in (int, float) for end in ends] == [True, True]
             if not (is_pair and -math.inf < ends[0] < ends[1] < math.inf):
