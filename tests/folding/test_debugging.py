@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import lj3dkit
+from lj3dkit import report
 from lj3dkit.analysis.superposition import is_mirrored
 from lj3dkit.jobs.fingerprints import Fingerprint, checked_settings
 
@@ -57,6 +58,16 @@ def test_snapshots_lead_to_the_selected_model_and_change_nothing(contacts, optio
     assert len(frames) > 10 and away[-2] < 0.1 < away[0]
     last = {name: column[-1] for name, column in watched.trajectory.energies.items()}
     assert last == pytest.approx(watched.summary["energy_terms"])
+
+
+def test_a_trajectory_is_not_written_over_unasked(tmp_path):
+    result = lj3dkit.fold(CELL, write="trajectory", **QUICK | {"resolution": "4Mb"})
+    (frames := tmp_path / "trajectory.dcd").write_text("mine")
+    with pytest.raises(lj3dkit.InputError, match="exists"):
+        report.write_trajectory(result.trajectory, result.structure, str(tmp_path))
+    assert frames.read_text() == "mine"
+    report.write_trajectory(result.trajectory, result.structure, str(tmp_path), overwrite=True)
+    assert b"CORD" in frames.read_bytes()
 
 
 def test_pymol_plays_every_frame_on_the_right_atoms(tmp_path, pymol):
