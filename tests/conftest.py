@@ -10,7 +10,10 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from lj3dkit.cli import main
+from lj3dkit.tuning import tune_process
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads, or its threads spin beside the other workers
+tune_process()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
