@@ -98,11 +98,12 @@ class Multilevel:
         self, problem: Problem, rng: np.random.Generator, advance: Callable[[float], None]
     ) -> tuple[Model, Problem]:
         """The best model of the finest level, and the problem as that model last met it."""
-        levels, skipped = self._levels(problem), 0
+        levels, coarsest = self._levels(problem), np.inf
         if problem.starts_folded and problem.follows_structure and not self._has_votes(problem):
-            skipped = sum(level.bins.resolution > self.resume for level in levels[:-1])
+            coarsest = self.resume
         if resumption := problem.resumption:
-            skipped = max(skipped, sum(level.bins.resolution > resumption[0] for level in levels[:-1]))
+            coarsest = min(coarsest, resumption[0])
+        skipped = sum(level.bins.resolution > coarsest for level in levels[:-1])
         levels, annealed = levels[skipped:], 0 if resumption else self.annealed
         efforts = self.effort ** np.arange(len(levels))[::-1]
         shares = efforts * 2.0 ** np.arange(len(levels))

@@ -48,9 +48,10 @@ def superpose(mobile: np.ndarray, target: np.ndarray, fit_on: np.ndarray | slice
 
 def turned_onto(mobile: np.ndarray, target: np.ndarray) -> np.ndarray:
     """`mobile` moved and turned to fit `target`, with its own size and hand."""
-    left, _, right = np.linalg.svd(normalised(mobile).T @ normalised(target))
+    (moved, start, _), (fixed, end, _) = _framed(mobile), _framed(target)
+    left, _, right = np.linalg.svd(moved.T @ fixed)
     left[:, -1] *= np.sign(np.linalg.det(left @ right))
-    return (mobile - centre(mobile)) @ left @ right + centre(target)
+    return (mobile - start) @ left @ right + end
 
 
 def is_mirrored(a: np.ndarray, b: np.ndarray) -> bool:
